@@ -4,16 +4,28 @@ from pathlib import Path
 import sepset
 
 TOP_DOWN = [
-    *("__main__", "cli", "__init__", "examples", "load", "network", "verbs", "storage", "learning"),
-    *("inference", "formats"),
+    *(
+        "__main__",
+        "cli",
+        "__init__",
+        "plots",
+        "recipes",
+        "examples",
+        "load",
+        "network",
+        "verbs",
+        "storage",
+        "learning",
+    ),
+    *("plates", "inference", "formats"),
     *("interop", "engine", "data", "model", "graph", "limits", "jit", "atomic", "arrays"),
     *("extras", "errors"),
 ]
 
 
 def rank(module):
-    """A network's `fit` makes a posterior, which is a network, so the two share a layer."""
-    return TOP_DOWN.index("network" if module == "posterior" else module)
+    """A network's `fit` makes a posterior, which is a network, so those share a layer."""
+    return TOP_DOWN.index("network" if module in ("posterior", "mixed") else module)
 
 
 def test_imports_point_down():

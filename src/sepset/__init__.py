@@ -12,12 +12,15 @@ from sepset.errors import (
 )
 from sepset.inference.belief import Belief
 from sepset.inference.findings import Likelihood
+from sepset.inference.mixed.belief import ContinuousBelief
 from sepset.inference.prediction import Prediction
 from sepset.learning.evaluation import Evaluation, compare
 from sepset.limits import limits
 from sepset.load import from_networkx, from_pgmpy, from_pyagrum, load, load_evidence, save_evidence
 from sepset.model.about import About
+from sepset.model.continuous import Input, Parameter, Random
 from sepset.model.deterministic import Deterministic
+from sepset.model.gaussian import LinearGaussian
 from sepset.model.nodes import Table
 from sepset.model.noisy import NoisyMax, NoisyOr
 from sepset.model.priors import BDeu, Dirichlet
@@ -31,6 +34,7 @@ __all__ = [
     "BDeu",
     "BayesianNetwork",
     "Belief",
+    "ContinuousBelief",
     "DataError",
     "Deterministic",
     "Dirichlet",
@@ -38,15 +42,19 @@ __all__ = [
     "Factor",
     "FormatError",
     "ImpossibleEvidence",
+    "Input",
     "Likelihood",
+    "LinearGaussian",
     "MarkovNetwork",
     "ModelError",
     "Network",
     "NoisyMax",
     "NoisyOr",
     "NotConverged",
+    "Parameter",
     "Posterior",
     "Prediction",
+    "Random",
     "SepsetError",
     "Table",
     "TooLarge",

@@ -15,7 +15,7 @@ def load(path: str | os.PathLike[str]) -> BayesianNetwork | MarkovNetwork | Post
     """Read a model in the format that the suffix names. Only `.sepset` holds a posterior."""
     if not formats.is_native(path):
         return wrapped(formats.read_model(path))
-    from sepset.storage import load_native
+    from sepset.storage.discrete import load_native
 
     held = load_native(path)
     return Posterior(held) if isinstance(held, Fit) else wrapped(held)

@@ -1,13 +1,15 @@
 """Bayesian and Markov networks."""
 
 from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Self, cast
 
 from sepset.arrays import Floats, Seed
 from sepset.graph import DirectedGraph, UndirectedGraph
 from sepset.inference.findings import Given
 from sepset.model.about import NOTHING, About
+from sepset.model.continuous import ContinuousNode
 from sepset.model.directed import DirectedModel
+from sepset.model.mixed import MixedModel
 from sepset.model.nodes import Node
 from sepset.model.undirected import Factor, UndirectedModel
 from sepset.model.variable import State
@@ -21,8 +23,15 @@ if TYPE_CHECKING:
 class BayesianNetwork(Network[DirectedModel]):
     """A product of conditional distributions, one for each node, in any order."""
 
-    def __init__(self, *nodes: Node, about: About = NOTHING) -> None:
-        self.__dict__["_model"] = DirectedModel(nodes, about)
+    def __new__(cls, *nodes: Node | ContinuousNode, about: About = NOTHING) -> Self:
+        if cls is BayesianNetwork and any(isinstance(node, ContinuousNode) for node in nodes):
+            from sepset.mixed.network import MixedNetwork
+
+            return cast(Self, object.__new__(MixedNetwork))
+        return object.__new__(cls)
+
+    def __init__(self, *nodes: Node | ContinuousNode, about: About = NOTHING) -> None:
+        self.__dict__["_model"] = DirectedModel(cast(tuple[Node, ...], nodes), about)
 
     @property
     def nodes(self) -> tuple[Node, ...]:
@@ -136,7 +145,11 @@ class MarkovNetwork(Network[UndirectedModel]):
         return f"MarkovNetwork({len(self.variables):,} variables, {len(self.factors):,} factors)"
 
 
-def wrapped(model: DirectedModel | UndirectedModel) -> BayesianNetwork | MarkovNetwork:
+def wrapped(model: DirectedModel | UndirectedModel | MixedModel) -> BayesianNetwork | MarkovNetwork:
+    if isinstance(model, MixedModel):
+        from sepset.mixed.network import MixedNetwork
+
+        return MixedNetwork._wrap(cast(Any, model))
     if isinstance(model, DirectedModel):
         return BayesianNetwork._wrap(model)
     return MarkovNetwork._wrap(model)

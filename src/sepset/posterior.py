@@ -167,7 +167,7 @@ class Posterior(Network[Any]):
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the posterior whole, as a `.sepset` file. Only a point estimate fits the others."""
         from sepset.formats import is_drawing, is_native
-        from sepset.storage import save_fit
+        from sepset.storage.discrete import save_fit
 
         if is_native(path):
             return save_fit(self._fit, path)

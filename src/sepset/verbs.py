@@ -36,10 +36,10 @@ OnUnknown: TypeAlias = Literal["error", "missing"]
 
 @dataclass(frozen=True, init=False, repr=False)
 class Network(ABC, Generic[Model]):
-    """An immutable model of discrete variables, which answers exactly.
+    """An immutable model.
 
-    `given` maps a name to a state, a set of states, or a `Likelihood`. `do` maps a name to the
-    state that it is forced into, and needs a directed model. A table of `cases` is a frame, a
+    `given` maps a name to a value, a set of states, or a `Likelihood`. `do` maps a name to the
+    value that it is forced into, and needs a directed model. A table of `cases` is a frame, a
     dict of columns, a list of dicts or a path; a null cell is unobserved.
     """
 
@@ -62,8 +62,11 @@ class Network(ABC, Generic[Model]):
     @abstractmethod
     def graph(self) -> Graph: ...
 
-    def query(self, target: Targets, given: Given | None = None, do: Do = None) -> Belief:
-        """The distribution of one variable, or the joint distribution of a list of them."""
+    def query(self, target: Targets, given: Given | None = None, do: Do = None) -> Belief | Any:
+        """The distribution of one variable, or the joint distribution of a list of them.
+
+        For continuous variables it is a `ContinuousBelief`.
+        """
         return self._under(do)._exact.query(target, or_nothing(given))
 
     def marginals(self, given: Given | None = None, do: Do = None) -> Marginals:

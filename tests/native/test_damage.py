@@ -7,8 +7,8 @@ import pytest
 from native_samples import COMPLETE, MAKERS, document, members, numbers, rewrite
 
 import sepset as sp
-from sepset import storage
 from sepset.engine.lanes import LANES
+from sepset.storage import discrete as storage
 
 ODD = [None, True, -1, 0, 1, 2, 8, 2**40, 10**400, 0.5, "", "Coin", "table", "noisy-or", "exact"]
 ODD += [[], {}, [0], [2**62, 0], [1] * 70, ["Coin", "Coin"], {"float": "nan"}, {"float": []}]

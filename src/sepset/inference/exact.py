@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,8 +14,8 @@ from sepset.engine.part import Part, relevant_part
 from sepset.engine.program import Program, lay_out
 from sepset.engine.single import PATIENCE, bytes_needed, fits, solve
 from sepset.engine.tree import cheap_tree
-from sepset.errors import DataError, ImpossibleEvidence, ModelError, TooLarge
-from sepset.inference.arguments import check_count
+from sepset.errors import ImpossibleEvidence, ModelError, TooLarge
+from sepset.inference.arguments import check_count, target_names
 from sepset.inference.belief import Belief, Marginals
 from sepset.inference.conflict import minimal_conflict
 from sepset.inference.doubt import Doubt
@@ -25,7 +25,7 @@ from sepset.limits import current_limits, too_large
 from sepset.model.directed import DirectedModel
 from sepset.model.probabilities import shape_of
 from sepset.model.undirected import UndirectedModel
-from sepset.model.variable import State, first_repeat
+from sepset.model.variable import State
 
 _NAMED = 20  # Findings that a message lists.
 _NO_WEIGHT = "the factors give every assignment a weight of zero"
@@ -144,15 +144,7 @@ class Exact:
         return Question(weights, roles)
 
     def positions(self, targets: str | Iterable[str]) -> list[int]:
-        """The positions of one name or of several; a set's come in declared order."""
-        single = isinstance(targets, str) or not isinstance(targets, Iterable)
-        names: list[Any] = [targets] if single else list(targets)
-        positions = [self.variables.position(name) for name in names]
-        if not positions:
-            raise DataError("name at least one target")
-        if repeated := first_repeat(names):
-            raise DataError(f"the target {repeated!r} is named twice")
-        return sorted(positions) if isinstance(targets, set | frozenset) else positions
+        return list(map(self.variables.position, target_names(self.variables, targets)))
 
     def impossible(self, given: Given, row: int | None = None) -> ImpossibleEvidence | ModelError:
         """The error for evidence of probability zero."""

@@ -69,6 +69,14 @@ class Prediction:
         """(rows,) The part of the entropy, in nats, that would remain if the tables were known."""
         return entropy(self.probs(name)) - self.epistemic(name)
 
+    def mean(self, name: str) -> Floats:
+        """(rows, *shape) Of a continuous target."""
+        raise self._not_continuous(name)
+
+    def prediction_interval(self, name: str, level: float = 0.9) -> tuple[Floats, Floats]:
+        """The low and high ends of the central range that holds a continuous target's outcome."""
+        raise self._not_continuous(name)
+
     def to_arrow(self, level: float | None = None) -> "pa.Table":
         """The kept and extra columns, then `Name=state` for each state of each target.
 
@@ -81,12 +89,9 @@ class Prediction:
         columns = [] if self._kept is None else self._kept.columns
         mask = self.impossible if self.impossible.any() else None
         for target in self._targets:
-            ends = () if level is None else self.credible_interval(target.name, level)
-            arrays = dict(
-                zip(("", " low", " high"), (self.probs(target.name), *ends), strict=False)
-            )
-            for position, state in enumerate(target.states):
-                names += [f"{target.name}={state}{suffix}" for suffix in arrays]
+            titles, arrays = self._columns(target, level)
+            for position, title in enumerate(titles):
+                names += [title + suffix for suffix in arrays]
                 columns += [pa.array(array[:, position], mask=mask) for array in arrays.values()]
         if self._marked:
             names.append("impossible")
@@ -100,11 +105,8 @@ class Prediction:
 
     def to_frame(self, level: float | None = None) -> "pd.DataFrame":
         """The same table in pandas, with the cases' index if they had one."""
-        end = self._start + len(self)
-        index = range(end) if self._index is None else self._index
         # With a gap among them, ids would otherwise be rounded to floats.
-        frame = self.to_arrow(level).to_pandas(integer_object_nulls=True)
-        return frame.set_axis(index[self._start : end])
+        return self._indexed(self.to_arrow(level).to_pandas(integer_object_nulls=True))
 
     def __len__(self) -> int:
         return len(self.impossible)
@@ -112,6 +114,23 @@ class Prediction:
     def __repr__(self) -> str:
         shown = ", ".join(self.targets[:5]) + (", ..." if len(self._targets) > 5 else "")
         return f"Prediction({len(self):,} rows: {shown})"
+
+    def _columns(
+        self, target: Variable, level: float | None
+    ) -> tuple[list[str], dict[str, Floats]]:
+        """Titles, and for each suffix an array with a column for each title."""
+        ends = () if level is None else self.credible_interval(target.name, level)
+        arrays = zip(("", " low", " high"), (self.probs(target.name), *ends), strict=False)
+        return [f"{target.name}={state}" for state in target.states], dict(arrays)
+
+    def _indexed(self, frame: "pd.DataFrame") -> "pd.DataFrame":
+        end = self._start + len(self)
+        index = range(end) if self._index is None else self._index
+        return frame.set_axis(index[self._start : end])
+
+    def _not_continuous(self, name: str) -> DataError:
+        self._position(name)
+        return DataError(f"{name!r} is discrete, so it has `probs` and a `credible_interval`")
 
     @cached_property
     def _positions(self) -> dict[str, int]:

@@ -1,6 +1,5 @@
 """Exact answers about a table of cases, by name."""
 
-import sys
 from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache, partial
 from typing import Any, Literal
@@ -12,7 +11,7 @@ from sepset.arrays import Codes, Floats
 from sepset.data.cases import Block, Cases, open_cases
 from sepset.engine.batch import Pattern
 from sepset.engine.factors import starts
-from sepset.errors import DataError
+from sepset.inference.arguments import check_impossible, index_of
 from sepset.inference.devices import Device
 from sepset.inference.exact import Exact
 from sepset.inference.prediction import Prediction
@@ -42,8 +41,7 @@ class Tables:
         columns: Iterable[str] | None,
         device: Device,
     ) -> "Predictor":
-        if impossible not in ("error", "null"):
-            raise DataError(f"impossible must be 'error' or 'null', not {impossible!r}")
+        check_impossible(impossible)
         variables = self._exact.variables
         positions = self._exact.positions(variables if targets is None else targets)
         withheld = [] if targets is None else [variables.names[i] for i in positions]
@@ -55,7 +53,7 @@ class Tables:
             [variables.in_order[i] for i in positions],
             first[np.searchsorted(in_order, positions)].tolist(),
             _marked=impossible == "null",
-            _index=_index_of(cases),
+            _index=index_of(cases),
         )
         return Predictor(self._stream(table, in_order, impossible == "error", device), prediction)
 
@@ -126,8 +124,3 @@ def _answered(
                 rows = UncertainRows(exact, stream.pattern, codes, log_totals == -np.inf)
                 probs[:, at : at + block.size], log_totals = rows.mixed()
         yield block, probs, log_totals, codes
-
-
-def _index_of(cases: object) -> object:
-    pandas = sys.modules.get("pandas")
-    return cases.index if pandas and isinstance(cases, pandas.DataFrame) else None

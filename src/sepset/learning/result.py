@@ -25,9 +25,10 @@ class Choices(NamedTuple):
 class Diagnostics:
     """How a posterior was found, and how far to trust it.
 
-    `method` is "exact", "gibbs", "map", "maximum-likelihood" or "penalised-likelihood". For
-    "gibbs", `r_hat` is the largest and `ess` the smallest over the watched quantities: parameters
-    that label switching leaves alone, and log likelihoods. Other methods leave them None.
+    `method` is "exact", "gibbs", "nuts", "variational", "map", "maximum-likelihood" or
+    "penalised-likelihood". For "gibbs" and "nuts", `r_hat` is the largest and `ess` the smallest
+    over the watched quantities: parameters that label switching leaves alone, and log likelihoods.
+    Other methods leave them None.
     """
 
     method: str
@@ -40,11 +41,17 @@ class Diagnostics:
     ess: float | None = None
     median_ess: float | None = None
     divergences: int = 0
+    pareto_k: float | None = None
+    """For "variational": above 0.7, the approximation is far from the posterior."""
+    integrated: tuple[str, ...] = ()
+    """The rows' variables that "nuts" or "variational" summed or integrated out exactly."""
+    symmetric: tuple[str, ...] = ()
+    """Parameters on which chains differ by a symmetry, so that their means mean nothing."""
 
     @property
     def point_estimate(self) -> bool:
         """Whether it is one set of numbers, which has no intervals."""
-        return self.method not in ("exact", "gibbs")
+        return self.method not in ("exact", "gibbs", "nuts", "variational")
 
     def warn_unless_converged(self) -> None:
         if not self.converged:

@@ -41,7 +41,7 @@ class Deterministic(Node):
             function = dict(function)
         elif not callable(function):
             raise ModelError(f"the function of {name!r} must be a callable or a mapping")
-        parents = _argument_names(function) if parents is None else parents
+        parents = argument_names(function) if parents is None else parents
         super().__init__(name, states, parents, about, latent)
         self.__dict__["_function"] = function
 
@@ -91,7 +91,7 @@ class Deterministic(Node):
         function = self._function
         if isinstance(function, Mapping):
             return in_row_order(self.name, parents, function)
-        by_name = set(_argument_names(function)) == set(self.parents)
+        by_name = set(argument_names(function)) == set(self.parents)
         outcomes: list[State] = []
         try:
             for row in itertools.product(*(parent.states for parent in parents)):
@@ -103,7 +103,7 @@ class Deterministic(Node):
         return outcomes
 
 
-def _argument_names(function: Any) -> list[str]:
+def argument_names(function: Any) -> list[str]:
     try:
         parameters = inspect.signature(function).parameters
     except ValueError:  # Built-ins such as max have no signature.

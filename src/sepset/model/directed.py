@@ -92,18 +92,9 @@ class DirectedModel:
         return DirectedModel(nodes, self.about)
 
     def uncertain(self, strength: float | None, names: Iterable[str]) -> "DirectedModel":
-        """With no `strength`, a row keeps any experience that it has, or else gets the usual."""
-        check_strength(USUAL_STRENGTH if strength is None else strength)
-
-        def strengthened(rows: Rows) -> Rows:
-            usual = np.where(rows.experience > 0, rows.experience, USUAL_STRENGTH)
-            return Rows(
-                rows.probs, usual if strength is None else np.full(usual.shape, float(strength))
-            )
-
         nodes = map(self.node, names)
         return self.with_rows(
-            {node.name: list(map(strengthened, node.rows(self.parents_of(node)))) for node in nodes}
+            {node.name: uncertain_rows(node, self.parents_of(node), strength) for node in nodes}
         )
 
     def without_priors(self) -> "DirectedModel":
@@ -163,6 +154,17 @@ class DirectedModel:
         except KeyError as error:
             message = f"{node.name!r} has the parent {error.args[0]!r}, which has no node; "
             raise ModelError(message + suggest(error.args[0], self.variables)) from None
+
+
+def uncertain_rows(node: Node, parents: Sequence[Variable], strength: float | None) -> list[Rows]:
+    """With no `strength`, a row keeps any experience that it has, or else gets the usual."""
+    check_strength(USUAL_STRENGTH if strength is None else strength)
+    return [
+        Rows(probs, np.where(counts > 0, counts, USUAL_STRENGTH))
+        if strength is None
+        else Rows(probs, np.full(counts.shape, float(strength)))
+        for probs, counts in node.rows(parents)
+    ]
 
 
 def _same(a: Floats | NoisyChain, b: Floats | NoisyChain) -> bool:

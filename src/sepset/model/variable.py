@@ -22,9 +22,7 @@ class Variable:
     states: tuple[State, ...]
 
     def __init__(self, name: str, states: Iterable[State]) -> None:
-        if not isinstance(name, str) or not name:
-            raise ModelError(f"a variable's name must be non-empty text, not {name!r}")
-        self.__dict__.update(name=str(name), states=_checked_states(name, states))
+        self.__dict__.update(name=checked_name(name), states=_checked_states(name, states))
 
     def index(self, value: object) -> int:
         """The position of the state that `value` stands for."""
@@ -107,6 +105,12 @@ class Variables(Mapping[str, Variable]):
 
     def __len__(self) -> int:
         return len(self.names)
+
+
+def checked_name(name: object) -> str:
+    if not isinstance(name, str) or not name:
+        raise ModelError(f"a variable's name must be non-empty text, not {name!r}")
+    return str(name)
 
 
 def distinct_names(names: Iterable[str] | str, owner: str) -> tuple[str, ...]:

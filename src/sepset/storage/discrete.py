@@ -1,7 +1,6 @@
 """A fit in a `.sepset` file, and the checks that its parts belong together."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict
 from typing import Any
 
 import numpy as np
@@ -19,6 +18,10 @@ from sepset.model.probabilities import shape_of
 _KIND = "discrete-posterior"
 _DIRECTED_METHODS = ("exact", "gibbs", "map", "maximum-likelihood")
 _UNDIRECTED_METHODS = ("penalised-likelihood",)
+_DIAGNOSTICS = (
+    *("method", "cases", "converged", "iterations", "chains"),
+    *("r_hat", "ess", "median_ess", "divergences"),
+)
 _BLOCK = 8  # Draws fill whole blocks of the engine's lanes.
 _MOST_DRAWS = 2**31
 _ROUNDING = 1e-9
@@ -38,7 +41,7 @@ def load_native(path: formats.PathLike) -> formats.Model | Fit:
 def _document(fit: Fit) -> dict[str, Any]:
     return {
         "kind": _KIND,
-        "diagnostics": {name: plain(value) for name, value in asdict(fit.diagnostics).items()},
+        "diagnostics": {name: plain(getattr(fit.diagnostics, name)) for name in _DIAGNOSTICS},
         "entropy": list(fit.entropy),
         "draws": fit.draws,
         "latent": fit.latent,
@@ -98,7 +101,10 @@ def _read_diagnostics(entry: Entry, directed: bool) -> Diagnostics:
     methods = _DIRECTED_METHODS if directed else _UNDIRECTED_METHODS
     if not 0 <= (cases := entry["cases"].number()) < np.inf:
         raise entry["cases"].fault("must be finite and not negative")
-    optional = {name: entry[name] for name in ("r_hat", "ess", "median_ess")}
+    optional: dict[str, Any] = {
+        name: None if entry[name].is_null else entry[name].number()
+        for name in ("r_hat", "ess", "median_ess")
+    }
     return Diagnostics(
         method=entry.chosen({method: method for method in methods}, "method"),
         cases=cases,
@@ -106,7 +112,7 @@ def _read_diagnostics(entry: Entry, directed: bool) -> Diagnostics:
         iterations=entry["iterations"].whole(),
         chains=entry["chains"].whole(),
         divergences=entry["divergences"].whole(),
-        **{name: None if value.is_null else value.number() for name, value in optional.items()},
+        **optional,
     )
 
 

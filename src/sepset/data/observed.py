@@ -1,0 +1,74 @@
+"""Rows of a continuous or mixed model's variables, as arrays."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sepset.arrays import Flags, Floats, Ints
+from sepset.model.quantity import Grouping, Quantity
+from sepset.model.variable import Variable
+
+
+@dataclass(frozen=True, eq=False)
+class Observed:
+    """A variable with no entry in `values` is a gap in every row."""
+
+    numbers: Ints
+    """(rows,) Each row's place in the user's table, for messages."""
+    values: Mapping[str, NDArray[Any]]
+    """(rows, *shape) Floats with NaN, states' codes with -1, or groups' labels with None."""
+    weights: Floats
+    soft: Mapping[str, Floats] = field(default_factory=dict)
+    """(rows, states) Likelihoods for discrete variables that have no entry in `values`."""
+
+    @classmethod
+    def of(cls, size: int, values: Mapping[str, NDArray[Any]]) -> "Observed":
+        return cls(np.arange(size), values, np.ones(size))
+
+    @classmethod
+    def joined(cls, parts: Sequence["Observed"]) -> "Observed":
+        """The parts have the same variables."""
+        return cls(
+            np.concatenate([part.numbers for part in parts]),
+            {name: np.concatenate([p.values[name] for p in parts]) for name in parts[0].values},
+            np.concatenate([part.weights for part in parts]),
+            {name: np.concatenate([p.soft[name] for p in parts]) for name in parts[0].soft},
+        )
+
+    def __len__(self) -> int:
+        return len(self.numbers)
+
+    def __getitem__(self, rows: slice | Ints | Flags) -> "Observed":
+        values = {name: column[rows] for name, column in self.values.items()}
+        soft = {name: column[rows] for name, column in self.soft.items()}
+        return Observed(self.numbers[rows], values, self.weights[rows], soft)
+
+    def column(self, variable: Variable) -> NDArray[Any]:
+        """All gaps, if the variable has no entry."""
+        if variable.name in self.values:
+            return self.values[variable.name]
+        if isinstance(variable, Quantity):
+            return np.full((len(self), *variable.shape), np.nan)
+        if isinstance(variable, Grouping):
+            return np.full(len(self), None)
+        return np.full(len(self), -1, np.int32)
+
+    def seen(self, variable: Variable) -> Flags:
+        """(rows, *shape)"""
+        return present(self.column(variable))
+
+    def with_values(self, values: Mapping[str, NDArray[Any]]) -> "Observed":
+        return replace(self, values={**self.values, **values})
+
+    def without(self, names: Iterable[str]) -> "Observed":
+        gone = set(names)
+        return replace(self, values={n: v for n, v in self.values.items() if n not in gone})
+
+
+def present(column: NDArray[Any]) -> Flags:
+    if column.dtype == object:
+        return np.not_equal(column, None)  # type: ignore[no-any-return, call-overload]
+    return ~np.isnan(column) if column.dtype.kind == "f" else column >= 0

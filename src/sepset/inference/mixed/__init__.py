@@ -1,0 +1,1 @@
+"""Answers from continuous and mixed models."""

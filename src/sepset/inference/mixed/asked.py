@@ -1,0 +1,142 @@
+"""Checked rows, about which anything can be asked in bounded memory."""
+
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sepset.arrays import Floats, Seed
+from sepset.data.observed import Observed
+from sepset.inference.arguments import check_count, entropy_from
+from sepset.inference.doubt import check_level, required, warn_if_few
+from sepset.inference.mixed import weighted
+from sepset.inference.mixed.answerer import Answerer, Fresh, Scores, Summary
+from sepset.inference.parallel import ordered_map
+from sepset.limits import current_limits
+
+Part = TypeVar("Part")
+
+_POOL = 4096  # Weighted samples from which a row's draws are picked, at the least.
+_AT_ONCE = 2**14
+_ROUGH = 0.3  # Nats. The error of a score that rests on about ten draws.
+
+
+class Asked:
+    def __init__(self, answerer: Answerer, rows: Observed) -> None:
+        self.answerer, self.rows = answerer, rows
+
+    def each(self, targets: Sequence[str], work: Callable[[Observed], Part]) -> list[Part]:
+        """`work` on each chunk of the rows."""
+        chunks = self._chunks(self.answerer.chunk_rows(targets))
+        first = work(next(chunks))  # Alone, since it may compile what the others use.
+        return [first, *ordered_map(work, chunks, current_limits().threads)]
+
+    def scores(self) -> Scores:
+        log_probs, errors = joined_scores(self.each((), self.answerer.scores))
+        if errors is not None and len(rough := self.rows.numbers[errors > _ROUGH]):
+            message = (
+                f"{len(rough):,} of the rows are so unlikely that their scores rest on a few "
+                f"draws, and may be too low; the first is row {rough[0]}"
+            )
+            warnings.warn(message, RuntimeWarning, stacklevel=2)
+        return Scores(log_probs, errors)
+
+    def summaries(self, targets: Sequence[str]) -> dict[str, Summary]:
+        parts = self.each(targets, lambda rows: self.answerer.summaries(rows, targets))
+        return {name: self._checked([part[name] for part in parts]) for name in targets}
+
+    def joint_summary(self, targets: Sequence[str]) -> Summary:
+        return self._checked([self.answerer.joint_summary(self.rows, targets)])
+
+    def credible_interval(self, targets: Sequence[str], level: float) -> Floats:
+        """(2, rows, ...)"""
+        self.require_doubt()
+        tails = _tails(level)
+        parts = self.each(targets, lambda rows: self.answerer.credible(rows, targets, tails))
+        return np.concatenate(parts, axis=1)
+
+    def prediction_interval(self, target: str, level: float) -> Floats:
+        return self.quantiles(target, _tails(level))
+
+    def quantiles(self, target: str, chances: Floats) -> Floats:
+        parts = self.each([target], lambda rows: self.answerer.quantiles(rows, target, chances))
+        return np.concatenate(parts, axis=1)
+
+    def draws(self, targets: Sequence[str], n: int, seed: Seed) -> dict[str, NDArray[Any]]:
+        """(n, rows, ...) Where the evidence says nothing of the parameters, rows share a draw."""
+        check_count(n, "the number of draws")
+        random = np.random.default_rng(entropy_from(seed))
+        picks = self._spread(n, random)
+        size = max(self.answerer.chunk_rows(targets) * _POOL // max(n, _POOL), 1)
+        parts = [self._drawn(rows, targets, Fresh(picks, random)) for rows in self._chunks(size)]
+        return {name: np.concatenate([p[name] for p in parts]).swapaxes(0, 1) for name in targets}
+
+    def mean_draws(self, target: str, n: int, seed: Seed) -> Floats:
+        """(n, rows, ...) Rows share each draw, as far as their evidence weights the draws alike."""
+        self.require_doubt()
+        check_count(n, "the number of draws")
+        entropy = entropy_from(seed)
+
+        def picked(rows: Observed) -> Floats:
+            weights, means = self.answerer.by_draw(rows, [target])
+            chosen = weighted.resampled(weights, n, np.random.default_rng(entropy))
+            return means[np.arange(len(rows))[:, None], chosen]
+
+        return np.concatenate(self.each([target], picked)).swapaxes(0, 1)
+
+    def independent(self, targets: Sequence[str], n: int, seed: Seed) -> dict[str, NDArray[Any]]:
+        """(n, ...) For one row, each from parameters of its own."""
+        check_count(n, "the number of draws")
+        blocks = list(self.independent_blocks(targets, n, seed))
+        return {name: np.concatenate([block[name] for block in blocks]) for name in targets}
+
+    def independent_blocks(
+        self, targets: Sequence[str], n: int, seed: Seed
+    ) -> Iterator[dict[str, NDArray[Any]]]:
+        random = np.random.default_rng(entropy_from(seed))
+        weights = weighted.normalised(self.answerer.log_likelihoods(self.rows))
+        for start in range(0, max(n, 1), _AT_ONCE):
+            size = min(n - start, _AT_ONCE)
+            picks = random.choice(weights.shape[1], max(size, 1), p=weights[0])
+            values = self.answerer.completed(self.rows, targets, Fresh(picks, random)).values
+            yield {name: values[name][0, :size] for name in targets}
+
+    def require_doubt(self) -> None:
+        required(self.answerer.model.has_doubt or None)
+
+    def _drawn(self, rows: Observed, targets: Sequence[str], fresh: Fresh) -> dict[str, Any]:
+        log_weights, values = self.answerer.completed(rows, targets, fresh)
+        if len(fresh.picks) > 1 and (log_weights == log_weights[:, :1]).all():
+            return values
+        pool = fresh._replace(picks=self._spread(max(4 * len(fresh.picks), _POOL), fresh.random))
+        log_weights, pooled = self.answerer.completed(rows, targets, pool)
+        chosen = weighted.resampled(
+            weighted.normalised(log_weights), len(fresh.picks), fresh.random
+        )
+        return {name: pooled[name][np.arange(len(rows))[:, None], chosen] for name in targets}
+
+    def _spread(self, n: int, random: np.random.Generator) -> NDArray[np.int64]:
+        return np.resize(random.permutation(self.answerer.draws), n)
+
+    def _chunks(self, size: int) -> Iterator[Observed]:
+        return (self.rows[start : start + size] for start in range(0, max(len(self.rows), 1), size))
+
+    def _checked(self, parts: Sequence[Summary]) -> Summary:
+        *arrays, exact = zip(*parts, strict=True)
+        mean, aleatoric, epistemic, effective = map(np.concatenate, arrays)
+        if self.answerer.draws > 1 and not all(exact):
+            warn_if_few(effective[effective > 0].min(initial=np.inf))
+        return Summary(mean, aleatoric, epistemic, effective, all(exact))
+
+
+def joined_scores(parts: Sequence[Scores]) -> Scores:
+    log_probs = np.concatenate([part.log_probs for part in parts])
+    errors = np.concatenate([np.zeros(len(p)) if e is None else e for p, e in parts])
+    return Scores(log_probs, None if all(part.errors is None for part in parts) else errors)
+
+
+def _tails(level: float) -> Floats:
+    check_level(level)
+    return np.array([(1 - level) / 2, (1 + level) / 2])

@@ -1,0 +1,98 @@
+"""Checking that rows have the inputs and the groups that a question needs."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sepset.arrays import Flags
+from sepset.data.measured import NEW_GROUP, group_codes
+from sepset.data.observed import Observed, present
+from sepset.errors import DataError, suggest
+from sepset.model.mixed import MixedModel
+from sepset.model.variable import Variable
+
+
+@dataclass(frozen=True)
+class Groups:
+    """What training showed of the groups."""
+
+    levels: Mapping[str, Variable] = field(default_factory=dict)
+    inputs: Mapping[str, NDArray[Any]] = field(default_factory=dict)
+    """(groups, ...) Those that are `per` a group."""
+    allow_new: bool = True
+
+
+def prepared(model: MixedModel, groups: Groups, rows: Observed, targets: Sequence[str]) -> Observed:
+    """The rows, with known groups' inputs filled in."""
+    for name, known in groups.inputs.items():
+        rows = _with_group_input(model, groups, rows, name, known)
+    needed = needed_rows(model, rows, targets)
+    for name in model.inputs:
+        _require(model, rows, name, needed[name])
+    for per in model.groupings:
+        users = [needed[name] for name in model.parameters if model.per(name) == per]
+        _require(model, rows, per, used := np.any([np.zeros(len(rows), bool), *users], axis=0))
+        if not groups.allow_new:
+            _require_known(rows[used], model.variables[per], groups.levels[per])
+    return rows
+
+
+def needed_rows(model: MixedModel, rows: Observed, targets: Sequence[str]) -> dict[str, Flags]:
+    """For each node, the rows in which it is a target, is observed, or has such a descendant."""
+    needed = {node.name: np.full(len(rows), node.name in targets) for node in model.nodes}
+    for name in reversed(model.row_graph.topological_order):
+        if name in rows.values and name in model.modelled:
+            needed[name] |= any_entry(present(rows.values[name]))
+        needed[name] |= name in rows.soft
+        for parent in model.row_graph.parents(name):
+            needed[parent] |= needed[name]
+    return needed
+
+
+def any_entry(flags: Flags) -> Flags:
+    """(rows,) from (rows, *shape)."""
+    return np.asarray(flags.any(axis=tuple(range(1, flags.ndim))))
+
+
+def _require(model: MixedModel, rows: Observed, name: str, needed: Flags) -> None:
+    lacking = needed & any_entry(~rows.seen(model.variables[name]))
+    if lacking.any():
+        where = (
+            f"row {rows.numbers[lacking.argmax()]} lacks" if name in rows.values else "there is no"
+        )
+        raise DataError(
+            f"{where} {name!r}, which the model takes as given"
+            + ("; to allow gaps in it, make it a node with a distribution" * (name in model.inputs))
+        )
+
+
+def _require_known(rows: Observed, column: Variable, known: Variable) -> None:
+    labels = rows.column(column)
+    if (new := group_codes(labels, known) == NEW_GROUP).any():
+        label = labels[new.argmax()]
+        raise DataError(
+            f"row {rows.numbers[new.argmax()]}: the {known.name!r} {label!r} was not in the "
+            f"training data; {suggest(label, known.states)} (`with_new_groups()` allows new ones)"
+        )
+
+
+def _with_group_input(
+    model: MixedModel, groups: Groups, rows: Observed, name: str, known: NDArray[Any]
+) -> Observed:
+    per = str(model.per(name))
+    codes = group_codes(rows.column(model.variables[per]), groups.levels[per])
+    column, places = rows.column(model.variables[name]).copy(), np.flatnonzero(codes >= 0)
+    given, stored = column[places], known[codes[places]]
+    # A file may round what training read in full.
+    differs = any_entry(present(given) & present(stored) & ~np.isclose(given, stored, 1e-5, 0))
+    if differs.any():
+        row = places[differs.argmax()]
+        raise DataError(
+            f"row {rows.numbers[row]}: {name!r} is the same throughout a {per!r}, but differs from "
+            f"the first training row's for {groups.levels[per].states[codes[row]]!r}"
+        )
+    column[places] = np.where(present(stored), stored, given)
+    return rows.with_values({name: column})

@@ -1,0 +1,1 @@
+"""Fitting and scoring continuous and mixed models."""

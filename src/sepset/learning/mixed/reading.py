@@ -1,0 +1,19 @@
+"""Tables to fit or to score."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from sepset.data.measured import read_blocks
+from sepset.data.observed import Observed
+from sepset.inference.mixed.asker import BLOCK_ROWS
+from sepset.learning.training import Reading
+from sepset.model.variable import Variables
+
+
+def blocks_of(variables: Variables, data: Any, reading: Reading) -> Iterator[Observed]:
+    blocks = read_blocks(data, variables, BLOCK_ROWS, carry=False, **reading._asdict())
+    return (block.rows for block in blocks)
+
+
+def rows_of(variables: Variables, data: Any, reading: Reading) -> Observed:
+    return Observed.joined(list(blocks_of(variables, data, reading)))

@@ -1,0 +1,1 @@
+"""The public classes for networks with continuous variables, inputs or parameters."""

@@ -1,0 +1,200 @@
+"""A complete, checked network with continuous variables, inputs or parameters."""
+
+from collections.abc import Iterable
+from functools import cached_property
+from typing import Any, NamedTuple, TypeAlias, cast
+
+from sepset.errors import DataError, ModelError, suggest
+from sepset.extras import import_extra
+from sepset.graph import DirectedGraph
+from sepset.model.about import NOTHING, About, checked_about
+from sepset.model.continuous import ContinuousNode, Distributed, Input, Parameter, Random
+from sepset.model.gaussian import LinearGaussian
+from sepset.model.nodes import Node
+from sepset.model.quantity import Grouping, Quantity, is_discrete
+from sepset.model.variable import Variable, Variables, first_repeat
+
+AnyNode: TypeAlias = Node | ContinuousNode
+
+
+class Form(NamedTuple):
+    """What a NumPyro distribution's values are like, whatever its parents' values."""
+
+    shape: tuple[int, ...]
+    whole: bool
+    """Whether they are integers."""
+    levels: int
+    """If they are 0, 1, ... up to a fixed end, how many there are; else 0."""
+
+
+class MixedModel:
+    """Nodes in declared order.
+
+    `variables` are what a row can hold: all but the parameters, and then the grouping columns.
+    `graph` has the nodes alone. `conditionals[name]` is a discrete node's, as in a directed model,
+    or a linear-Gaussian node's `Lines`. `forms[name]` is for the nodes with NumPyro distributions.
+    `cache` keeps what is slow to make from it, such as compiled code.
+    """
+
+    def __init__(self, nodes: Iterable[AnyNode], about: About = NOTHING) -> None:
+        self.nodes, self.about = tuple(nodes), checked_about(about, "the network")
+        self._by_name = _by_name(self.nodes)
+        self.graph = DirectedGraph({node.name: node.parents for node in self.nodes})
+        self.parameters = {node.name: node for node in self.nodes if isinstance(node, Parameter)}
+        self.inputs = {node.name: node for node in self.nodes if isinstance(node, Input)}
+        pers = dict.fromkeys(node.per for node in self.nodes if isinstance(node, ContinuousNode))
+        self.groupings = tuple(per for per in pers if per and per not in self._by_name)
+        self.cache: dict[Any, Any] = {}
+        self.forms: dict[str, Form] = {}
+        self.conditionals: dict[str, Any] = {}
+        self._variables: dict[str, Variable] = {}
+        for name in self.graph.topological_order:
+            self._variables[name] = self._checked(self._by_name[name])
+        own = [self._variables[name] for name in self._by_name if name not in self.parameters]
+        self.variables = Variables([*own, *map(Grouping, self.groupings)])
+        self._check_groups()
+        self._check_columns()
+
+    def node(self, name: str) -> AnyNode:
+        if name not in self._by_name:
+            self.variables.position(name)
+            raise DataError(f"{name!r} is a grouping column, which has no node")
+        return self._by_name[name]
+
+    def parents_of(self, node: AnyNode) -> list[Variable]:
+        return [self._variables[name] for name in node.parents]
+
+    def per(self, name: str) -> str | None:
+        return getattr(self._by_name[name], "per", None)
+
+    @cached_property
+    def modelled(self) -> tuple[str, ...]:
+        """The row variables that have distributions, parents first."""
+        given = {*self.parameters, *self.inputs}
+        return tuple(name for name in self.row_graph.topological_order if name not in given)
+
+    @cached_property
+    def row_graph(self) -> DirectedGraph:
+        """With an edge from each discrete variable to the users of the parameters `per` it."""
+
+        def parents(node: AnyNode) -> list[str]:
+            pers = [self.per(name) for name in node.parents if node.name not in self.parameters]
+            return list(dict.fromkeys([*node.parents, *(p for p in pers if p in self._by_name)]))
+
+        return DirectedGraph({node.name: parents(node) for node in self.nodes})
+
+    @property
+    def has_functions(self) -> bool:
+        """Whether it needs JAX."""
+        return bool(self.forms)
+
+    def has_prior(self, name: str) -> bool:
+        """Whether a table or a linear-Gaussian node has numbers of its own to learn."""
+        node = self.node(name)
+        if isinstance(node, Node):
+            return node.has_prior(self.parents_of(node))
+        return isinstance(node, LinearGaussian) and self.conditionals[name].prior is not None
+
+    @cached_property
+    def has_doubt(self) -> bool:
+        return bool(self.parameters) or any(map(self.has_prior, self.modelled))
+
+    def with_nodes(self, nodes: Iterable[AnyNode]) -> "MixedModel":
+        """With these in place of their namesakes."""
+        named = {node.name: node for node in nodes}
+        return MixedModel([named.get(node.name, node) for node in self.nodes], self.about)
+
+    def with_inputs(self, names: Iterable[str]) -> "MixedModel":
+        """With these variables cut from their parents, for an intervention to set."""
+        cut = frozenset(self.variables.selected(names)).intersection(self.modelled)
+        if cut not in self.cache:
+            self.cache[cut] = self.with_nodes(_as_input(self.variables[name]) for name in cut)
+            self.cache[cut].has_doubt = self.has_doubt
+        return cast(MixedModel, self.cache[cut])
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"cache": {}}
+
+    def _checked(self, node: AnyNode) -> Variable:
+        parents = self.parents_of(node)
+        self._check_parents(node)
+        if isinstance(node, Distributed):
+            import_extra("numpyro", "continuous", "a Parameter or a Random node")
+            from sepset.model.tracing import form_of
+
+            forms = [self.forms.get(name) for name in node.parents]
+            form = self.forms[node.name] = form_of(node, parents, forms)
+            return _variable_of(node, form)
+        if isinstance(node, Node | LinearGaussian):
+            self.conditionals[node.name] = node.conditional(parents)
+        assert isinstance(node, Node | LinearGaussian | Input)
+        return node.variable
+
+    def _check_parents(self, node: AnyNode) -> None:
+        for name in node.parents:
+            owner = f"{node.name!r} has the parent {name!r}"
+            if isinstance(node, Parameter):
+                if name not in self.parameters and not self.per(name):
+                    raise ModelError(f"{owner}, which differs from row to row; a parameter cannot")
+                if self.per(name) and not node.per:
+                    raise ModelError(f"{owner}, which differs by group, so it needs `per` too")
+            elif name in self.parameters and not isinstance(node, Random):
+                raise ModelError(f"{owner}, which is a parameter; only a Random node can use one")
+            elif isinstance(node, Node) and not is_discrete(self._variables[name]):
+                raise ModelError(f"{owner}, which has no states; use a Random node with `states`")
+
+    def _check_groups(self) -> None:
+        for name, node in (self.parameters | self.inputs).items():
+            if node.per and node.per not in self.groupings:
+                if name in self.inputs or not is_discrete(self._variables[node.per]):
+                    need = "a column with no node" if name in self.inputs else "discrete"
+                    raise ModelError(f"{name!r} is per {node.per!r}, which must be {need}")
+                if any(self.per(parent) not in (None, node.per) for parent in node.parents):
+                    raise ModelError(f"{name!r} is per {node.per!r}, so its parents must be too")
+            elif any(self.per(parent) in self._by_name for parent in node.parents):
+                raise ModelError(
+                    f"{name!r} has a parent per a variable, so it must be per that too"
+                )
+        _ = self.row_graph
+
+    def _check_columns(self) -> None:
+        arrays = (v for v in self.variables.in_order if isinstance(v, Quantity))
+        entries = [column for v in arrays for column in v.columns if column != v.name]
+        if repeated := first_repeat([*self.variables, *entries]):
+            raise ModelError(f"the column {repeated!r} belongs to two variables")
+
+
+def _by_name(nodes: tuple[AnyNode, ...]) -> dict[str, AnyNode]:
+    for node in nodes:
+        if not isinstance(node, Node | ContinuousNode):
+            raise ModelError(f"a Bayesian network is made of nodes, not {type(node).__name__}")
+    if repeated := first_repeat(node.name for node in nodes):
+        raise ModelError(f"{repeated!r} is defined twice")
+    named = {node.name: node for node in nodes}
+    for node in nodes:
+        if absent := [name for name in node.parents if name not in named]:
+            message = f"{node.name!r} has the parent {absent[0]!r}, which has no node; "
+            raise ModelError(message + suggest(absent[0], named))
+    return named
+
+
+def _variable_of(node: Distributed, form: Form) -> Variable:
+    if not isinstance(node, Random):
+        if form.whole:
+            raise ModelError(f"the parameter {node.name!r} must be continuous")
+        return Quantity(node.name, form.shape)
+    levels = 0 if form.shape else form.levels
+    if node.states is not None and len(node.states) != levels:
+        found = f"takes {levels} values" if levels else "is no single Bernoulli or Categorical"
+        raise ModelError(
+            f"{node.name!r} has {len(node.states)} states, but its distribution {found}"
+        )
+    if levels and node.columns is None:
+        return Variable(node.name, node.states or range(levels))
+    return Quantity(node.name, form.shape, node.columns)
+
+
+def _as_input(variable: Variable) -> Input:
+    node = Input(variable.name)
+    vars(node)["variable"] = variable
+    return node

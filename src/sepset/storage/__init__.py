@@ -1,0 +1,1 @@
+"""Fits in `.sepset` files."""
