@@ -23,6 +23,7 @@ from sepset.model.deterministic import Deterministic
 from sepset.model.gaussian import LinearGaussian
 from sepset.model.nodes import Table
 from sepset.model.noisy import NoisyMax, NoisyOr
+from sepset.model.normal_gamma import NormalInverseGamma
 from sepset.model.priors import BDeu, Dirichlet
 from sepset.model.undirected import Factor
 from sepset.network import BayesianNetwork, MarkovNetwork
@@ -50,6 +51,7 @@ __all__ = [
     "Network",
     "NoisyMax",
     "NoisyOr",
+    "NormalInverseGamma",
     "NotConverged",
     "Parameter",
     "Posterior",

@@ -1,0 +1,1 @@
+"""Closed-form answers from networks of tables and linear-Gaussian nodes."""

@@ -1,0 +1,166 @@
+"""Exact learning for the tables and the linear-Gaussian nodes of a mixed model.
+
+A node learns from the rows that hold its whole family. That is its exact posterior if no parent
+has a gap where the node itself is observed.
+"""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.special import gammaln, xlogy
+
+from sepset.arrays import Flags, Floats, Ints
+from sepset.data.observed import Observed
+from sepset.errors import ImpossibleEvidence
+from sepset.inference.gaussian.draws import table_rows
+from sepset.learning.mixed import regression, weak_priors
+from sepset.model.gaussian import Conjugate, LinearGaussian, Lines, require_scaled
+from sepset.model.mixed import AnyNode, MixedModel
+from sepset.model.nodes import Node
+from sepset.model.noisy import NoisyChain
+from sepset.model.priors import Rows
+from sepset.model.probabilities import shape_of
+
+
+def with_scaled_priors(model: MixedModel, rows: Observed) -> MixedModel:
+    """With each prior that waits for a scale fixed by these rows; the same model if none waits."""
+    nodes = [
+        _with_prior(model, name, _scaled(model, name, rows))
+        for name, lines in model.conditionals.items()
+        if isinstance(lines, Lines) and lines.unscaled
+    ]
+    return model.with_nodes(nodes) if nodes else model
+
+
+def updated(model: MixedModel, name: str, rows: Observed) -> AnyNode:
+    """The node, with its posterior in place of its prior."""
+    node = model.node(name)
+    if isinstance(node, Node):
+        probs, experience = table_rows(model, name)
+        counts = _counts(model, name, rows) * (experience[..., None] > 0)
+        totals = experience + counts.sum(axis=-1)
+        learned = (totals > experience)[..., None]
+        after = (probs * experience[..., None] + counts) / np.where(learned, totals[..., None], 1)
+        after = Rows(np.where(learned, after, probs), np.asarray(totals))
+        return node.with_rows(model.parents_of(node), [after])
+    lines = model.conditionals[name]
+    require_scaled(name, lines)
+    return _with_prior(model, name, regression.posterior(lines.prior, _reduced(model, name, rows)))
+
+
+def log_marginal(model: MixedModel, name: str, rows: Observed) -> float:
+    """log p(the variable in all these rows together | its parents), its numbers integrated out."""
+    if isinstance(lines := model.conditionals[name], Lines):
+        require_scaled(name, lines)
+        data = _reduced(model, name, rows)
+        if lines.prior is None:
+            return regression.log_likelihood(lines.coefficients, lines.sd, data)
+        return regression.log_evidence(lines.prior, data)
+    if not model.has_prior(name):
+        whole = _whole(model, name, rows)
+        return float(xlogy(whole.weights, _chances(model, name, whole)).sum())
+    (probs, experience), counts = table_rows(model, name), _counts(model, name, rows)
+    if counts[probs == 0].any():
+        return -math.inf
+    free = experience > 0
+    own, totals, added = (probs * experience[..., None])[free], experience[free], counts[free]
+    gained = (gammaln((own + added)[own > 0]) - gammaln(own[own > 0])).sum()
+    spent = (gammaln(totals + added.sum(axis=-1)) - gammaln(totals)).sum()
+    return float(gained - spent + xlogy(counts[~free], probs[~free]).sum())
+
+
+def refuse_impossible(model: MixedModel, rows: Observed) -> None:
+    for node in model.nodes:
+        table = model.conditionals.get(node.name)
+        if isinstance(node, Node) and (isinstance(table, NoisyChain) or not np.all(table)):
+            whole = _whole(model, node.name, rows)
+            if len(whole) and not (chances := _chances(model, node.name, whole)).all():
+                row = whole[np.flatnonzero(chances == 0)[:1]]
+                raise _impossible(model, row, [*node.parents, node.name])
+
+
+def _impossible(model: MixedModel, row: Observed, names: Sequence[str]) -> ImpossibleEvidence:
+    findings = {name: model.variables[name].states[row.values[name][0]] for name in names}
+    listed, number = ", ".join(f"{n}={s}" for n, s in findings.items()), int(row.numbers[0])
+    return ImpossibleEvidence(f"row {number} is impossible: {listed} cannot hold", findings, number)
+
+
+def _scaled(model: MixedModel, name: str, rows: Observed) -> Conjugate:
+    lines = model.conditionals[name]
+    priors = weak_priors.from_whole_rows(_reduced(model, name, rows))
+    if not all(priors):
+        ranges = [_range_of(model, member, rows) for member in (*lines.continuous, name)]
+        centres, spreads = np.array(ranges).T
+        hidden = len(_whole(model, name, rows)) < _counted(model, [name], rows).sum()
+        rough = weak_priors.from_columns(centres, spreads, hidden)
+        priors = [prior or rough for prior in priors]
+    stacked = (np.array(parts) for parts in zip(*priors, strict=True))
+    return Conjugate(*(part.reshape(lines.sd.shape + part.shape[1:]) for part in stacked))
+
+
+def _range_of(model: MixedModel, name: str, rows: Observed) -> tuple[float, float]:
+    """A number's centre and spread: in the rows, or else roughly as its node implies."""
+    if (seen := _counted(model, [name], rows)).any():
+        values, weights = rows.values[name][seen], rows.weights[seen]
+        centre = values[0] + np.average(values - values[0], weights=weights)
+        spread = np.sqrt(np.average((values - centre) ** 2, weights=weights))
+        return centre, float(weak_priors.spread_or_size(centre, spread))
+    if not isinstance(lines := model.conditionals.get(name), Lines) or lines.unscaled:
+        return 0.0, 1.0
+    ranges = [(1.0, 0.0), *(_range_of(model, parent, rows) for parent in lines.continuous)]
+    centres, spreads = np.array(ranges).T
+    means, within = lines.coefficients @ centres, lines.sd**2 + lines.coefficients**2 @ spreads**2
+    return float(means.mean()), math.sqrt(means.var() + within.mean())
+
+
+def _with_prior(model: MixedModel, name: str, prior: Conjugate) -> LinearGaussian:
+    node, lines = model.node(name), model.conditionals[name].with_prior(prior)
+    return LinearGaussian.of_lines(name, node.parents, lines, latent=node.latent, about=node.about)
+
+
+def _counted(model: MixedModel, names: Sequence[str], rows: Observed) -> Flags:
+    counted = rows.weights > 0
+    for name in names:
+        counted &= rows.seen(model.variables[name])
+    return counted
+
+
+def _whole(model: MixedModel, name: str, rows: Observed) -> Observed:
+    """The family's columns, in the rows that have them all and some weight."""
+    family = [*model.node(name).parents, name]
+    values = {member: rows.column(model.variables[member]) for member in family}
+    own, counted = Observed(rows.numbers, values, rows.weights), _counted(model, family, rows)
+    return own if counted.all() else own[counted]
+
+
+def _cells(model: MixedModel, names: Sequence[str], rows: Observed) -> tuple[Ints, tuple[int, ...]]:
+    """Each row's place in a flat table over these discrete variables, and the table's shape."""
+    cells, shape = np.zeros(len(rows), np.int64), shape_of([model.variables[n] for n in names])
+    for name, size in zip(names, shape, strict=True):
+        cells = cells * size + rows.values[name]
+    return cells, shape
+
+
+def _reduced(model: MixedModel, name: str, rows: Observed) -> regression.Reduced:
+    lines, whole = model.conditionals[name], _whole(model, name, rows)
+    cells, shape = _cells(model, lines.discrete, whole)
+    columns = [whole.values[member] for member in (*lines.continuous, name)]
+    return regression.reduced(columns, whole.weights, cells, math.prod(shape))
+
+
+def _counts(model: MixedModel, name: str, rows: Observed) -> Floats:
+    whole = _whole(model, name, rows)
+    cells, shape = _cells(model, list(whole.values), whole)
+    return np.bincount(cells, whole.weights, math.prod(shape)).astype(float).reshape(shape)
+
+
+def _chances(model: MixedModel, name: str, whole: Observed) -> Floats:
+    """(rows,) P(a discrete variable's state | its parents' states)."""
+    *parents, own = whole.values.values()
+    if not isinstance(table := model.conditionals[name], NoisyChain):
+        return np.asarray(table[(*parents, own)])
+    probs = np.broadcast_to(table.leak, (len(whole), len(table.leak)))
+    for link, states in zip(table.links, parents, strict=True):
+        probs = np.einsum("ri,irj->rj", probs, link[:, states])
+    return probs[np.arange(len(whole)), own]
