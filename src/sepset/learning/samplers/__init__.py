@@ -1,0 +1,1 @@
+"""Samplers over flat log densities. They know nothing of models."""
