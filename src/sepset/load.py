@@ -22,7 +22,7 @@ def load(path: str | os.PathLike[str]) -> BayesianNetwork | MarkovNetwork | Post
 
 
 def from_pgmpy(model: Any) -> BayesianNetwork | MarkovNetwork:
-    """A copy of a `DiscreteBayesianNetwork` or a `DiscreteMarkovNetwork`."""
+    """A copy of a discrete or linear-Gaussian Bayesian network, or a `DiscreteMarkovNetwork`."""
     from sepset.interop.pgmpy import imported
 
     return wrapped(imported(model))

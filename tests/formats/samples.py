@@ -96,6 +96,39 @@ potential (Wet | Rain Hose) {
 }
 """
 
+MIXED_NET = """\
+node Rain { states = ("yes" "no"); }
+node Hose { states = ("high" "low" "off"); }
+continuous node Sun { label = "Sunshine"; HR_Desc = "Hours"; position = (10 20); }
+continuous node Wind { }
+continuous node Heat { }
+potential (Rain) { data = (0.25 0.75); }
+potential (Hose) { data = (0.2 0.3 0.5); }
+potential (Sun) { data = normal ( 5, 4 ); }
+potential (Wind | Rain) { data = ( normal ( 1, 1 ) normal ( -1, 9 ) ); }
+potential (Heat | Wind Rain Sun Hose) {
+  data = (( normal ( 1 + 2 * Sun - 3 * Wind, 4 ) normal ( Sun, 1 ) normal ( -.5, 0.25 ) )  % yes
+    ( normal ( -Wind, 9 ) normal ( 1e-3 - 2E-2 * Sun + 2.5e+2 * Wind, 0.01 )
+      normal ( 7 + 4 * Wind + -5 * Sun, 16 ) ));
+}
+"""
+
+PGMPY_JSON = """\
+{
+  "nodes": ["a", "b", "c"],
+  "arcs": [["a", "c"], ["b", "c"]],
+  "cpds": {
+    "a": {"coefficients": {"(Intercept)": [5]}, "variance": [4], "parents": []},
+    "b": {"coefficients": {"(Intercept)": [-1]}, "variance": [9], "parents": []},
+    "c": {
+      "coefficients": {"a": [2], "(Intercept)": [1], "b": [-3]},
+      "variance": [0.25],
+      "parents": ["b", "a"]
+    }
+  }
+}
+"""
+
 DNE = """\
 // ~->[DNET-1]->~
 bnet Grass {

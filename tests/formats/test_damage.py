@@ -15,6 +15,8 @@ FIXTURES = {
     "b.bif": samples.JAVABAYES,
     "a.dsc": samples.DSC,
     "a.net": samples.NET,
+    "b.net": samples.MIXED_NET,
+    "a.json": samples.PGMPY_JSON,
     "a.dne": samples.DNE,
     "a.xml": xml_samples.XMLBIF,
     "b.xml": xml_samples.OLD_XMLBIF,

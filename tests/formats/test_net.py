@@ -76,7 +76,7 @@ def test_a_new_table_of_ones_is_uniform(load):
         ("node Wet", "decision Wet", 8, "'Wet' is a decision node"),
         ("node Wet", "discrete decision Wet", 8, "'Wet' is a decision node"),
         ("node Wet", "utility Wet", 8, "'Wet' is a utility node"),
-        ("node Wet", "continuous node Wet", 8, "'Wet' is a continuous node"),
+        ("node Wet", "continuous node Wet", 12, "expected normal .* for 'Wet'"),
         ("node Wet", "instance I : Lawn (a = Rain) {}\nnode Wet", 8, "'I' is an instance"),
         ("node Wet", "nod Wet", 8, "expected node NAME"),
         ("node Wet", "node Hose", 8, "'Hose' has a second node block"),

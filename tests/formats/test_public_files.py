@@ -16,7 +16,6 @@ REFUSED = {
     "dog.agrum.uai": "line 5: the order of the tables' rows is unclear",
     "pedigree1.merlin.uai": "sums to 0.925",
     "simple5.merlin.uai": "evid, line 1: a count of 0 findings",
-    "example.amidst.net": "line 52: 'E' is a continuous node",
     "mildewid.unbbayes.net": "line 86: 'U' is a utility node",
     "costoftesting.rnetica.dne": "line 57: 'Test' is a decision node",
     "dibellosamejimaexample.rnetica.dne": "line 52: 'Skill' has no probs",
@@ -110,7 +109,8 @@ def test_the_net_files_agree_with_agrum(data):
     airid = read_model(data / "formats/net/airid.unbbayes.net")
     assert_same_tables(airid, read_model(data / "formats/dne/airid.netica.dne"), atol=1e-6)
     others = data.glob("formats/net/*")
-    paths = [path for path in others if path.name not in (*REFUSED, "airid.unbbayes.net")]
+    unread = (*REFUSED, "airid.unbbayes.net", "example.amidst.net")  # The last is continuous.
+    paths = [path for path in others if path.name not in unread]
     assert len(paths) == 14
     for path in paths:
         assert_agrum_agrees(read_model(path), pyagrum.loadBN(str(path)))

@@ -13,7 +13,10 @@ import numpy as np
 from sepset.atomic import expanded
 from sepset.errors import BadModelInFile, FileTooLarge, FormatError, ModelError, TooLarge
 from sepset.formats.text import decoded, format_suffix, read_bytes, write_text
+from sepset.interop.mixed import discrete_only
 from sepset.model.directed import DirectedModel
+from sepset.model.mixed import MixedModel
+from sepset.model.noisy import NoisyMax
 from sepset.model.undirected import UndirectedModel
 from sepset.model.variable import State, Variables
 
@@ -21,6 +24,7 @@ if TYPE_CHECKING:
     from sepset.formats.native.entries import Entry
 
 Model: TypeAlias = DirectedModel | UndirectedModel
+AnyModel: TypeAlias = Model | MixedModel
 PathLike: TypeAlias = str | os.PathLike[str]
 
 NATIVE = ".sepset"
@@ -38,8 +42,13 @@ _PACKAGES = {
     ".dnet": "dne",
     ".dsc": "dsc",
     ".uai": "uai",
+    ".json": "gaussian_json",
     ".dot": "dot",
     ".gv": "dot",
+}
+_ONLY_READ = {
+    ".oobn": "Hugin's classes can only be read; save the model as .net",
+    ".json": "pgmpy's JSON can only be read; save the model as .net or .sepset",
 }
 _CLOSED = {
     NATIVE: "a .sepset file cannot be gzipped; name it without .gz, and keep it uncompressed",
@@ -73,7 +82,7 @@ def write_native(document: Callable[[], Mapping[str, Any]], path: PathLike) -> N
         container.write(document(), file)
 
 
-def read_model(path: PathLike) -> Model:
+def read_model(path: PathLike) -> AnyModel:
     """From another program's format."""
     with _naming(path) as file:
         package = _package(file)
@@ -83,11 +92,11 @@ def read_model(path: PathLike) -> Model:
         if package == "bif" and data[:100].lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"<"):
             package = "xmlbif"  # Weka gives XMLBIF this suffix.
         with np.errstate(all="ignore"), _collector_paused():  # NaNs are refused by name.
-            model: Model = import_module(f"{__name__}.{package}.reader").parse(data)
+            model: AnyModel = import_module(f"{__name__}.{package}.reader").parse(data)
         return model
 
 
-def write_model(model: Model, path: PathLike) -> None:
+def write_model(model: AnyModel, path: PathLike) -> None:
     if is_native(path):
         from sepset.formats.native.models import model_document
 
@@ -96,13 +105,15 @@ def write_model(model: Model, path: PathLike) -> None:
         _write_foreign(model, path)
 
 
-def _write_foreign(model: Model, path: PathLike) -> None:
+def _write_foreign(model: AnyModel, path: PathLike) -> None:
     with _naming(path) as file:
-        if isinstance(model, DirectedModel) and _package(file) != "dot":
+        if complaint := _ONLY_READ.get(format_suffix(file)):
+            raise FormatError(complaint)
+        if (package := _package(file)) not in ("net", "dot"):
+            discrete_only(model, package.upper())
+        if not isinstance(model, UndirectedModel) and package != "dot":
             _check_no_noisy_priors(model)
-        if format_suffix(file) == ".oobn":
-            raise FormatError("Hugin's classes can only be read; save the model as .net")
-        write_text(import_module(f"{__name__}.{_package(file)}.writer").render(model), file)
+        write_text(import_module(f"{__name__}.{package}.writer").render(model), file)
 
 
 def read_evidence(path: PathLike, variables: Variables) -> dict[str, State]:
@@ -110,6 +121,7 @@ def read_evidence(path: PathLike, variables: Variables) -> dict[str, State]:
     from sepset.formats.uai import evidence
 
     with _naming(path) as file:
+        _check_all_discrete(variables)
         return evidence.parse(decoded(read_bytes(file)), variables)
 
 
@@ -117,14 +129,22 @@ def write_evidence(given: Mapping[str, object], variables: Variables, path: Path
     from sepset.formats.uai import evidence
 
     with _naming(path) as file:
+        _check_all_discrete(variables)
         write_text([evidence.render(given, variables)], file)
 
 
-def _check_no_noisy_priors(model: DirectedModel) -> None:
+def _check_all_discrete(variables: Variables) -> None:
+    for variable in variables.in_order:
+        if not variable.states:
+            raise FormatError(f"UAI evidence is for discrete models, and {variable.name!r} is not")
+
+
+def _check_no_noisy_priors(model: DirectedModel | MixedModel) -> None:
     """A table's prior goes as its experience counts, but a noisy node has none."""
-    for name in model.priors:
-        if model.experience(name) is None:
-            raise FormatError(f"this format would drop the priors of {name!r}; save it as .sepset")
+    for node in model.nodes:
+        if isinstance(node, NoisyMax) and node.has_prior(model.parents_of(node)):
+            message = f"this format would drop the priors of {node.name!r}; save it as .sepset"
+            raise FormatError(message)
 
 
 def _package(path: Path) -> str:

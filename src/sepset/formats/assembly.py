@@ -2,7 +2,9 @@
 
 import math
 from collections.abc import Callable, Sequence
-from typing import TypeVar
+from typing import Any, TypeVar
+
+import numpy as np
 
 from sepset.arrays import MAX_AXES, Floats
 from sepset.errors import FormatError, ModelError, TooLarge, suggest
@@ -12,6 +14,8 @@ from sepset.graph.directed import cycle_in
 from sepset.model.about import NOTHING, About, checked_about
 from sepset.model.deterministic import Deterministic
 from sepset.model.directed import DirectedModel
+from sepset.model.gaussian import LinearGaussian, Lines
+from sepset.model.mixed import MixedModel
 from sepset.model.nodes import Node, Table
 from sepset.model.noisy import NoisyMax, NoisyParameters
 from sepset.model.probabilities import as_numbers, normalised_together
@@ -26,10 +30,13 @@ def assemble(
     drafts: Sequence[Draft], line: Callable[[int], int], notes: Notes, about: About = NOTHING
 ) -> DirectedModel:
     """`line` turns a draft's `at` into a line number. The drafts are used up."""
-    if not drafts:
-        raise FormatError("the file holds no variables")
-    assembly = _Assembly(drafts, line, notes)
-    return assembly.model(true_about(about, UNTITLED, (), notes.get("", _NO_NOTE)))
+    return _Assembly(drafts, line, notes).model(DirectedModel, about)
+
+
+def assemble_mixed(
+    drafts: Sequence[Draft], line: Callable[[int], int], notes: Notes, about: About
+) -> MixedModel:
+    return _Assembly(drafts, line, notes).model(MixedModel, about)
 
 
 def check_parent_count(
@@ -49,7 +56,10 @@ class _Assembly:
         self._normalised: dict[str, Floats] = {}
         self._implied = 0
 
-    def model(self, about: About) -> DirectedModel:
+    def model(self, kind: Callable[[Any, About], Result], about: About) -> Result:
+        if not self._drafts:
+            raise FormatError("the file holds no variables")
+        about = true_about(about, UNTITLED, (), self._notes.get("", _NO_NOTE))
         self._each(self._declare)
         self._each(self._give_axes)
         if self._orders:
@@ -59,7 +69,7 @@ class _Assembly:
         self._normalise_plain_tables()
         nodes = self._each(self._node)
         try:
-            return DirectedModel(nodes, about)
+            return kind(nodes, about)
         except ModelError as error:
             self._blame(dict(zip(self._names, nodes, strict=True)), error)
             raise
@@ -78,7 +88,7 @@ class _Assembly:
         word, note = draft.word, self._notes.get(draft.word, _NO_NOTE)
         if word in self._names:
             raise FormatError(f"{word!r} is defined twice")
-        if not draft.states:
+        if not draft.states and not isinstance(draft.body, Lines):
             raise FormatError(f"{word!r} has no states")
         name = self._names[word] = note.get("name", word)
         states = self._states[word] = true_states(draft.states, note)
@@ -104,7 +114,7 @@ class _Assembly:
         if isinstance(body, tuple):
             self._implied += implied_entries(body, states)
             check_implied(self._implied, word)
-        if isinstance(body, NoisyParameters):
+        if isinstance(body, NoisyParameters | Lines):
             return
         check_parent_count(len(rows), word)
         if isinstance(body, Outcomes):
@@ -120,7 +130,7 @@ class _Assembly:
         if (tables := normalised_together([draft.table for draft in plain])) is not None:
             self._normalised = dict(zip([draft.word for draft in plain], tables, strict=True))
 
-    def _node(self, draft: Draft) -> Node:
+    def _node(self, draft: Draft) -> Node | LinearGaussian:
         name, states, body = self._names[draft.word], self._states[draft.word], draft.body
         parents, about = tuple(map(self._names.__getitem__, draft.parents)), draft.about
         if len(set(parents)) < len(parents):
@@ -129,6 +139,10 @@ class _Assembly:
             return Table._of_normalised(Variable(name, states), parents, probs, about)
         if not isinstance(body, tuple):
             return Table(name, states, body, parents, experience=draft.experience, about=about)
+        if isinstance(body, Lines):
+            intercept, *slopes = np.moveaxis(body.coefficients, -1, 0)
+            weights = dict(zip(map(self._names.__getitem__, body.continuous), slopes, strict=True))
+            return LinearGaussian(name, intercept, weights, body.sd, parents, about=about)
         if isinstance(body, Outcomes):
             return Deterministic.of_positions(name, states, body.positions, parents, about=about)
         theirs = [self._states[word] for word in draft.parents]
@@ -139,7 +153,7 @@ class _Assembly:
         order = [states[i] for i in sorted(range(len(states)), key=body.ranks.__getitem__)]
         return NoisyMax(name, states, causes, body.leak, order, about=about)
 
-    def _blame(self, nodes: dict[str, Node], error: ModelError) -> None:
+    def _blame(self, nodes: dict[str, Node | LinearGaussian], error: ModelError) -> None:
         """Raise the fault of a refused model again, from the line of a node that has it."""
         on_cycle = cycle_in({draft.word: draft.parents for draft in self._drafts})[:1]
 

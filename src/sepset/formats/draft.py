@@ -9,6 +9,7 @@ import numpy as np
 from sepset.arrays import Floats, Ints
 from sepset.errors import TooLarge
 from sepset.model.about import NOTHING, About
+from sepset.model.gaussian import Lines
 from sepset.model.noisy import NoisyParameters
 from sepset.model.probabilities import MAX_TABLE_ENTRIES
 
@@ -22,14 +23,15 @@ class Outcomes(NamedTuple):
     positions: Ints
 
 
-Body: TypeAlias = Floats | Outcomes | NoisyParameters
+Body: TypeAlias = Floats | Outcomes | NoisyParameters | Lines
 
 
 @dataclass(slots=True)
 class Draft:
     """In each array the last parent varies fastest, and in a table the node's own state is last.
 
-    A reader may leave arrays flat. A writer gets them with an axis for each parent.
+    A reader may leave arrays flat. A writer gets them with an axis for each parent. A continuous
+    node has no states, and `Lines` under its parents' words.
     """
 
     word: str
@@ -54,8 +56,10 @@ def about_node(word: str, title: str, description: str, position: Iterable[float
     return About(title, description, position) if title or description or position else NOTHING
 
 
-def implied_entries(body: Outcomes | NoisyParameters, states: int) -> int:
+def implied_entries(body: Outcomes | NoisyParameters | Lines, states: int) -> int:
     """The size of a deterministic node's table, or of a noisy node's chain while it is made."""
+    if isinstance(body, Lines):  # Its terms of weight 0 may have been left out.
+        return body.coefficients.size
     if isinstance(body, Outcomes):
         return body.positions.size * states
     return states**3 + states**2 * sum(map(len, body.effects))
@@ -84,6 +88,9 @@ def rearranged(draft: Draft, orders: Mapping[str, Sequence[int]]) -> Draft:
             _taken(body.leak, [own]),
             _listed(body.ranks, own),
         )
+    elif isinstance(body, Lines):
+        axes = [orders.get(parent) for parent in body.discrete]
+        body = body._replace(coefficients=_taken(body.coefficients, axes), sd=_taken(body.sd, axes))
     elif isinstance(body, Outcomes):
         positions = _taken(body.positions, theirs)
         body = Outcomes(positions if own is None else np.argsort(own)[positions])

@@ -30,5 +30,5 @@ def offset_of(word: str, text: str) -> int:
     return match.start() if match else 0
 
 
-def unsupported(name: str, kind: str) -> str:
-    return f"{name!r} is {kind}; only networks of discrete chance nodes can be loaded"
+def unsupported(name: str, kind: str, allowed: str = "discrete chance") -> str:
+    return f"{name!r} is {kind}; only networks of {allowed} nodes can be loaded from this format"

@@ -12,9 +12,12 @@ from sepset.errors import FormatError, TooLarge
 from sepset.formats.draft import Body, Draft, Outcomes, check_implied, implied_entries, rearranged
 from sepset.formats.notes import ABOUT_FIELDS, UNTITLED, Note, comment, true_about
 from sepset.formats.standins import words_for
+from sepset.interop.mixed import check_fixed_lines
 from sepset.model.about import NOTHING, About
 from sepset.model.deterministic import Deterministic
 from sepset.model.directed import DirectedModel
+from sepset.model.gaussian import LinearGaussian
+from sepset.model.mixed import AnyNode, MixedModel
 from sepset.model.nodes import Node
 from sepset.model.noisy import NoisyMax, NoisyParameters
 from sepset.model.undirected import UndirectedModel
@@ -47,16 +50,18 @@ class Outline(NamedTuple):
     """The inside of each comment that must be written, by word, and by "" for the network."""
 
 
-def outline(model: DirectedModel | UndirectedModel, dialect: Dialect) -> Outline:
-    if not isinstance(model, DirectedModel):
+def outline(model: DirectedModel | UndirectedModel | MixedModel, dialect: Dialect) -> Outline:
+    if isinstance(model, UndirectedModel):
         raise FormatError(f"{dialect.name} cannot hold a Markov network; save it as .uai")
+    if isinstance(model, MixedModel):
+        check_fixed_lines(model, dialect.name)
     names = model.variables.names
     words = dict(zip(names, words_for(names, dialect.names, dialect.reserved), strict=True))
     drafts = [_draft(model, node, words, dialect) for node in model.nodes]
     _check_loadable(drafts)
     notes = {
-        draft.word: note_of_names(node.variable, draft.word, draft.states)
-        for node, draft in zip(model.nodes, drafts, strict=True)
+        draft.word: note_of_names(variable, draft.word, draft.states)
+        for variable, draft in zip(model.variables.in_order, drafts, strict=True)
     }
     drafts = _with_top_levels_first(drafts, notes)
     for name, draft in zip(names, drafts, strict=True):
@@ -79,24 +84,29 @@ def note_of_the_rest(about: About, experience: Floats | None = None) -> Note:
     return _lost(about, NOTHING) | counts
 
 
-def _draft(model: DirectedModel, node: Node, words: Mapping[str, str], dialect: Dialect) -> Draft:
-    return Draft(
-        words[node.name],
-        words_for(list(map(str, node.states)), dialect.states, dialect.reserved),
-        [words[parent] for parent in node.parents],
-        _body(model, node, dialect),
-        node.about,
-        model.experience(node.name),
-    )
+def _draft(
+    model: DirectedModel | MixedModel, node: AnyNode, words: Mapping[str, str], dialect: Dialect
+) -> Draft:
+    word, parent_words = words[node.name], [words[parent] for parent in node.parents]
+    parents = [model.variables[parent] for parent in node.parents]
+    if isinstance(node, LinearGaussian):
+        lines = node.conditional(parents)
+        discrete, continuous = (tuple(words[name] for name in names) for names in lines[:2])
+        lines = lines._replace(discrete=discrete, continuous=continuous)
+        return Draft(word, [], parent_words, lines, node.about)
+    assert isinstance(node, Node)
+    states = words_for(list(map(str, node.states)), dialect.states, dialect.reserved)
+    body = _body(node, parents, dialect)
+    return Draft(word, states, parent_words, body, node.about, node.experience(parents))
 
 
-def _body(model: DirectedModel, node: Node, dialect: Dialect) -> Body:
+def _body(node: Node, parents: Sequence[Variable], dialect: Dialect) -> Body:
     compact: Outcomes | NoisyParameters | None = None
     if isinstance(node, NoisyMax):
-        compact = node.parameters(model.parents_of(node))
+        compact = node.parameters(parents)
     elif isinstance(node, Deterministic):
-        compact = Outcomes(np.asarray(model.table(node.name).argmax(axis=-1)))
-    return compact if compact and dialect.compact(compact) else model.table(node.name)
+        compact = Outcomes(np.asarray(node.positions(parents)))
+    return compact if compact and dialect.compact(compact) else node.table(parents)
 
 
 def _check_loadable(drafts: list[Draft]) -> None:

@@ -9,15 +9,18 @@ import pyagrum
 from sepset.arrays import Floats
 from sepset.errors import FormatError, ModelError, TooLarge
 from sepset.interop.factors import distinct_factors
+from sepset.interop.mixed import discrete_only
 from sepset.model.about import About
 from sepset.model.directed import DirectedModel
+from sepset.model.mixed import MixedModel
 from sepset.model.nodes import Table
 from sepset.model.probabilities import MAX_TABLE_ENTRIES
 from sepset.model.undirected import Factor, UndirectedModel
 from sepset.model.variable import Variable
 
 
-def exported(model: DirectedModel | UndirectedModel) -> Any:
+def exported(model: DirectedModel | UndirectedModel | MixedModel) -> Any:
+    model = discrete_only(model, "pyAgrum")
     try:
         return _bayes_net(model) if isinstance(model, DirectedModel) else _random_field(model)
     except pyagrum.GumException as error:

@@ -6,13 +6,16 @@ import networkx
 
 from sepset.errors import ModelError
 from sepset.graph import DirectedGraph, UndirectedGraph
+from sepset.interop.mixed import discrete_only
 from sepset.model.about import NOTHING
 from sepset.model.directed import DirectedModel
+from sepset.model.mixed import MixedModel
 from sepset.model.nodes import Node, Table
 from sepset.model.undirected import UndirectedModel
 
 
-def exported(model: DirectedModel | UndirectedModel) -> Any:
+def exported(model: DirectedModel | UndirectedModel | MixedModel) -> Any:
+    model = discrete_only(model, "a networkx graph")
     graph = model.graph.to_networkx()
     if isinstance(model, UndirectedModel):
         graph.graph["factors"] = list(model.factors)

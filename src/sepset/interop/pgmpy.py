@@ -1,23 +1,33 @@
-"""pgmpy's discrete Bayesian and Markov networks."""
+"""pgmpy's discrete and linear-Gaussian Bayesian networks, and its Markov networks."""
 
 import itertools
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
+from pgmpy.factors.continuous import LinearGaussianCPD
 from pgmpy.factors.discrete import DiscreteFactor, TabularCPD
-from pgmpy.models import DiscreteBayesianNetwork, DiscreteMarkovNetwork
+from pgmpy.models import (
+    DiscreteBayesianNetwork,
+    DiscreteMarkovNetwork,
+    LinearGaussianBayesianNetwork,
+)
 
 from sepset.arrays import Floats
 from sepset.errors import ModelError
 from sepset.interop.factors import distinct_factors
+from sepset.interop.mixed import check_fixed_lines, refuse
 from sepset.model.directed import DirectedModel
+from sepset.model.gaussian import LinearGaussian
+from sepset.model.mixed import MixedModel
 from sepset.model.nodes import Table
 from sepset.model.undirected import Factor, UndirectedModel
 from sepset.model.variable import first_repeat
 
 
-def exported(model: DirectedModel | UndirectedModel) -> Any:
+def exported(model: DirectedModel | UndirectedModel | MixedModel) -> Any:
+    if isinstance(model, MixedModel):
+        return _gaussian_network(model)
     states = {name: list(variable.states) for name, variable in model.variables.items()}
     if isinstance(model, DirectedModel):
         theirs = DiscreteBayesianNetwork()
@@ -36,14 +46,17 @@ def exported(model: DirectedModel | UndirectedModel) -> Any:
     return theirs
 
 
-def imported(theirs: Any) -> DirectedModel | UndirectedModel:
-    if not isinstance(theirs, DiscreteBayesianNetwork | DiscreteMarkovNetwork):
+def imported(theirs: Any) -> DirectedModel | UndirectedModel | MixedModel:
+    gaussian = isinstance(theirs, LinearGaussianBayesianNetwork)
+    if not gaussian and not isinstance(theirs, DiscreteBayesianNetwork | DiscreteMarkovNetwork):
         raise ModelError(
-            "from_pgmpy takes a DiscreteBayesianNetwork or a DiscreteMarkovNetwork, "
-            f"not {type(theirs).__name__}"
+            "from_pgmpy takes a DiscreteBayesianNetwork, a LinearGaussianBayesianNetwork or a "
+            f"DiscreteMarkovNetwork, not {type(theirs).__name__}"
         )
     if (repeat := first_repeat(map(str, theirs.nodes))) is not None:
         raise ModelError(f"two variables have the name {repeat!r} as text")
+    if gaussian:
+        return MixedModel(map(_line, _cpds(theirs, LinearGaussianCPD).values()))
     return _directed(theirs) if theirs.is_directed() else _undirected(theirs)
 
 
@@ -54,13 +67,43 @@ def _cpd(model: DirectedModel, name: str, states: Mapping[str, list[Any]]) -> An
     return TabularCPD(name, own, table.reshape(-1, own).T.copy(), parents, sizes, names)
 
 
-def _directed(theirs: Any) -> DirectedModel:
+def _gaussian_network(model: MixedModel) -> Any:
+    check_fixed_lines(model, "pgmpy")
+    theirs = LinearGaussianBayesianNetwork()
+    theirs.add_nodes_from(model.variables)
+    theirs.add_edges_from(model.graph.edges)
+    for node in model.nodes:
+        if not isinstance(node, LinearGaussian):
+            refuse(model, node, "pgmpy's linear-Gaussian network")
+        lines = model.conditionals[node.name]
+        parents = list(lines.continuous)
+        theirs.cpds.append(
+            LinearGaussianCPD(node.name, lines.coefficients, lines.sd.item(), parents)
+        )
+    return theirs
+
+
+def _line(cpd: Any) -> LinearGaussian:
+    parents = list(map(str, cpd.evidence))
+    if np.shape(cpd.beta) != (1 + len(parents),):
+        raise ModelError(f"the beta of {cpd.variable!r} needs an intercept and a weight per parent")
+    weights = dict(zip(parents, cpd.beta[1:], strict=True))
+    return LinearGaussian(str(cpd.variable), cpd.beta[0], weights, cpd.std, parents)
+
+
+def _cpds(theirs: Any, kind: type) -> dict[Any, Any]:
+    """Each node's, in the nodes' order."""
     cpds = {cpd.variable: cpd for cpd in theirs.cpds}
     for name in theirs.nodes:
-        if not isinstance(cpds.get(name), TabularCPD):
-            raise ModelError(f"{name!r} has no TabularCPD")
+        if not isinstance(cpds.get(name), kind):
+            raise ModelError(f"{name!r} has no {kind.__name__}")
         if set(cpds[name].variables[1:]) != set(theirs.predecessors(name)):
             raise ModelError(f"the CPD of {name!r} has other parents than the graph gives it")
+    return {name: cpds[name] for name in theirs.nodes}
+
+
+def _directed(theirs: Any) -> DirectedModel:
+    cpds = _cpds(theirs, TabularCPD)
     states = {name: cpds[name].state_names[name] for name in theirs.nodes}
     return DirectedModel(
         Table(

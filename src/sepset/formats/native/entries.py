@@ -13,7 +13,13 @@ from sepset.model.variable import State
 
 Value = TypeVar("Value")
 
-_NOUNS = {str: "text", bool: "true or false", int: "a whole number", list: "a list"}
+_NOUNS = {
+    str: "text",
+    bool: "true or false",
+    int: "a whole number",
+    list: "a list",
+    dict: "an object",
+}
 _NOT_FINITE = ("inf", "-inf", "nan")
 
 

@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from sepset.arrays import Floats
-from sepset.formats.assembly import assemble, check_parent_count
+from sepset.formats.assembly import assemble, assemble_mixed, check_parent_count
 from sepset.formats.braces.blocks import Block, outermost
 from sepset.formats.braces.families import Declared, Families
 from sepset.formats.braces.fields import Fields, intervals
@@ -15,24 +15,25 @@ from sepset.formats.braces.words import ESCAPED_STRING, Lexicon, spelling, spell
 from sepset.formats.draft import Draft, about_node
 from sepset.formats.faults import line_at, unsupported
 from sepset.formats.net.layout import turn_over
+from sepset.formats.net.normals import read_lines
 from sepset.formats.notes import notes_in_text
 from sepset.formats.text import decoded
 from sepset.model.about import NOTHING, About
 from sepset.model.directed import DirectedModel
+from sepset.model.mixed import MixedModel
 
 _LEXICON = Lexicon("%.*", ESCAPED_STRING, quoted="=")
 _POTENTIAL = re.compile(r"\s*+potential\s*+\(([^()|]*+)(?:\|([^()|]*+))?\)\s*")
 _UNSUPPORTED = {
     "decision": "a decision node",
     "utility": "a utility node",
-    "continuous": "a continuous node",
     "function": "a function node",
     "instance": "an instance of another class",
     "temporal": "a temporal clone",
 }
 
 
-def parse(data: bytes) -> DirectedModel:
+def parse(data: bytes) -> DirectedModel | MixedModel:
     source = decoded(data)
     text = _LEXICON.simplified(source)
     families, (blocks, about) = Families("node", "potential"), _contents(outermost(text))
@@ -46,7 +47,8 @@ def parse(data: bytes) -> DirectedModel:
             families.add_variable(_declared(block))
     drafts = [_draft(*family) for family in families]
     turn_over(drafts)
-    return assemble(drafts, partial(line_at, text), notes_in_text(source, "%"), about)
+    build = assemble if all(draft.states for draft in drafts) else assemble_mixed
+    return build(drafts, partial(line_at, text), notes_in_text(source, "%"), about)
 
 
 def _contents(root: Block) -> tuple[list[Block], About]:
@@ -66,17 +68,17 @@ def _contents(root: Block) -> tuple[list[Block], About]:
 
 def _declared(block: Block) -> Declared:
     header = block.header.replace(":", " ").split()
-    kind, *rest = (header[1:] if header[:1] == ["discrete"] else header) or [""]
+    continuous = header[:1] == ["continuous"]
+    kind, *rest = (header[1:] if continuous or header[:1] == ["discrete"] else header) or [""]
     if kind in _UNSUPPORTED and rest:
-        name = rest[-1] if kind == "continuous" else rest[0]
-        raise block.fault(unsupported(spelling(name), _UNSUPPORTED[kind]))
+        raise block.fault(unsupported(spelling(rest[0]), _UNSUPPORTED[kind], "chance"))
     if kind != "node" or len(rest) != 1:
         raise block.fault(unexpected(block.header, "node NAME or potential ( CHILD | PARENTS )"))
     block.flat()
     fields = Fields(block, spelling(rest[0]))
     texts = fields.text("label"), fields.text("HR_Desc")
     about = about_node(fields.owner, *texts, fields.position("position"))
-    states = _states(fields)
+    states = [] if continuous else _states(fields)
     return Declared(fields.owner, states, states, about, block)
 
 
@@ -97,19 +99,25 @@ def _states(fields: Fields) -> list[str]:
 
 def _draft(child: Declared, parents: list[Declared], block: Block) -> Draft:
     block.flat()
-    check_parent_count(len(parents), child.name, block.fault)
+    rows = [len(parent.states) for parent in parents if parent.states]
+    check_parent_count(len(rows), child.name, block.fault)
     fields = Fields(block, child.name)
     if "data" not in fields:
         why = "is an expression; compile it in Hugin, then save" if "model_data" in fields else None
         raise block.fault(f"the potential of {child.name!r} {why or 'has no data'}")
-    rows, probs = [len(parent.states) for parent in parents], fields.numbers("data")
+    names, at = [parent.name for parent in parents], fields.at("data")
+    if not child.states:
+        return Draft(child.name, [], names, read_lines(fields, parents), child.about, at=at)
+    if len(rows) < len(parents):
+        name = next(parent.name for parent in parents if not parent.states)
+        raise block.fault(f"{child.name!r} is discrete, so its parent {name!r} must be too")
+    probs = fields.numbers("data")
     if probs.size == math.prod(rows) * len(child.states):
         fields.check_nesting("data", rows)
         probs = _with_counts_normalised(probs.reshape(-1, len(child.states)))
     # Hugin switches learning off for a row with a count that is not positive.
     counts = np.maximum(fields.numbers("experience"), 0) if "experience" in fields else None
-    names = [parent.name for parent in parents]
-    return Draft(child.name, child.states, names, probs, child.about, counts, fields.at("data"))
+    return Draft(child.name, child.states, names, probs, child.about, counts, at)
 
 
 def _with_counts_normalised(rows: Floats) -> Floats:

@@ -7,11 +7,14 @@ from sepset.arrays import Floats
 from sepset.formats.braces.fields import nested
 from sepset.formats.draft import Draft
 from sepset.formats.net.layout import turn_over
+from sepset.formats.net.normals import rendered_normals
 from sepset.formats.notes import UNTITLED
 from sepset.formats.numbers import rendered_rows
 from sepset.formats.outline import Dialect, outline
 from sepset.formats.standins import IDENTIFIER, printable
 from sepset.model.directed import DirectedModel
+from sepset.model.gaussian import Lines
+from sepset.model.mixed import MixedModel
 from sepset.model.undirected import UndirectedModel
 
 _KEYWORDS = (
@@ -29,7 +32,7 @@ _DIALECT = Dialect(
 )
 
 
-def render(model: DirectedModel | UndirectedModel) -> Iterator[str]:
+def render(model: DirectedModel | UndirectedModel | MixedModel) -> Iterator[str]:
     drafts, about, comments = outline(model, _DIALECT)
     turn_over(drafts)
     yield f'net\n{{\n  name = "{about.title or UNTITLED}";\n  node_size = (80 40);\n'
@@ -41,7 +44,10 @@ def render(model: DirectedModel | UndirectedModel) -> Iterator[str]:
     for draft in drafts:
         given = " | " + " ".join(draft.parents) if draft.parents else ""
         yield f"\npotential ({draft.word}{given})\n{{\n"
-        yield from _table("data", draft.table)
+        if isinstance(lines := draft.body, Lines):
+            yield from _field("data", rendered_normals(lines, draft.word), lines.sd.shape)
+        else:
+            yield from _table("data", draft.table)
         if draft.experience is not None:
             yield from _table("experience", draft.experience)
         yield "}\n"
@@ -51,17 +57,22 @@ def render(model: DirectedModel | UndirectedModel) -> Iterator[str]:
 
 def _node(draft: Draft) -> Iterator[str]:
     states = " ".join(f'"{state}"' for state in draft.states)
-    yield f'\nnode {draft.word}\n{{\n  label = "{draft.about.title}";\n'
+    kind = "node" if states else "continuous node"
+    yield f'\n{kind} {draft.word}\n{{\n  label = "{draft.about.title}";\n'
     if position := draft.about.position:
         yield f"  position = ({position[0]} {position[1]});\n"
-    yield f"  states = ({states});\n"
+    if states:
+        yield f"  states = ({states});\n"
     if draft.about.description:
         yield f'  HR_Desc = "{draft.about.description}";\n'
     yield "}\n"
 
 
 def _table(name: str, table: Floats) -> Iterator[str]:
+    return _field(name, (f"({row})" for row in rendered_rows(table, " ")), table.shape[:-1])
+
+
+def _field(name: str, rows: Iterator[str], shape: tuple[int, ...]) -> Iterator[str]:
     yield f"  {name} ="
-    rows = (f"({row})" for row in rendered_rows(table, " "))
-    yield from nested(rows, table.shape[:-1], "", "    ")
+    yield from nested(rows, shape, "", "    ")
     yield ";\n"

@@ -70,4 +70,4 @@ def _definition(draft: Draft) -> tuple[str, dict[str, Iterable[str]]]:
             "strengths": map(str, strengths),
             "parameters": rendered_rows(rows, " "),
         }
-    return "cpt", {"probabilities": rendered_rows(body, " ")}
+    return "cpt", {"probabilities": rendered_rows(draft.table, " ")}
