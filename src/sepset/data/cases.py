@@ -23,7 +23,7 @@ from sepset.model.variable import Variables
 
 
 @dataclass(frozen=True)
-class Block:
+class Span:
     """Consecutive rows of a table. It stays valid after later blocks have been read."""
 
     start: int
@@ -31,6 +31,19 @@ class Block:
     kept: pa.Table | None
     weights: Floats | None
     """Those that the file itself gives its rows, if it gives any."""
+
+
+@dataclass(frozen=True)
+class Cells(Span):
+    """Rows as the table holds them."""
+
+    columns: dict[str, Column]
+    """By variable."""
+    where: Where
+
+
+@dataclass(frozen=True)
+class Block(Span):
     _encoder: Encoder
 
     def codes(self) -> NDArray[np.int32]:
@@ -62,8 +75,19 @@ class Cases:
 
         A table with no rows gives one empty block, so that its answer still has columns.
         """
+        variables = [self._variables[name] for name in self.columns]
+        for cells in self.cells(size):
+            observed = list(cells.columns.values())
+            encoder = Encoder(variables, observed, cells.start, self._strict, cells.where)
+            for offset in range(0, max(cells.size, 1), size):
+                rows = min(size, cells.size - offset)
+                kept = None if cells.kept is None else cells.kept.slice(offset, rows)
+                weights = None if cells.weights is None else cells.weights[offset : offset + rows]
+                yield Block(cells.start + offset, rows, kept, weights, encoder)
+
+    def cells(self, size: int) -> Iterator[Cells]:
+        """Every row in order, in long pieces that are meant to be cut into blocks of `size`."""
         evidence, copied, spare = self._roles
-        variables = [self._variables[name] for name in evidence]
         wanted = list(dict.fromkeys([*evidence.values(), *copied.values(), *spare]))
         start = 0
         for piece in self._source.read(wanted, piece_rows(len(wanted), size)):
@@ -71,15 +95,10 @@ class Cases:
             where = partial(self._cell, piece, start)
             for position in spare:
                 _check_empty(columns[position], position + 1, start, where)
-            observed = piece.columns[: len(variables)]
-            encoder = Encoder(variables, observed, start, self._strict, where)
             arrays = {name: as_arrow(columns[position]) for name, position in copied.items()}
             kept = pa.table(arrays) if arrays else None
-            for offset in range(0, max(piece.rows, 1), size):
-                rows = min(size, piece.rows - offset)
-                part = None if kept is None else kept.slice(offset, rows)
-                weights = None if piece.weights is None else piece.weights[offset : offset + rows]
-                yield Block(start + offset, rows, part, weights, encoder)
+            observed = dict(zip(evidence, piece.columns, strict=False))
+            yield Cells(start, piece.rows, kept, piece.weights, observed, where)
             start += piece.rows
 
     def _cell(self, piece: Piece, start: int, row: int, column: str | int) -> str:
@@ -103,11 +122,16 @@ def open_cases(
     columns in `keep` and those that are no variable are copied to each block. `unknown` says what
     a value that is no state becomes. `columns` names those of a file with no header.
     """
-    if unknown not in ("error", "missing"):
-        raise DataError(f"unknown must be 'error' or 'missing', not {unknown!r}")
+    strict = is_strict(unknown)
     source, expected = open_source(cases, variables, columns)
     roles = assign_roles(source, variables, Choices.of(withheld, ignore, keep), expected.is_name)
-    return Cases(source, roles if carry else roles._replace(kept={}), variables, unknown == "error")
+    return Cases(source, roles if carry else roles._replace(kept={}), variables, strict)
+
+
+def is_strict(unknown: str) -> bool:
+    if unknown not in ("error", "missing"):
+        raise DataError(f"unknown must be 'error' or 'missing', not {unknown!r}")
+    return unknown == "error"
 
 
 def open_source(

@@ -93,7 +93,7 @@ class Encoder:
         table = np.array([_code(variable, value) for value in values] + [GAP], np.int32)
         if not self._strict:
             for position in np.flatnonzero(table == MISS).tolist():
-                table[position] = MISS if _is_heading(variable, values[position]) else GAP
+                table[position] = MISS if is_heading(variable, values[position]) else GAP
         table.take(positions, out=out, mode="wrap")
         if MISS in table and len(bad := np.flatnonzero(out == MISS)):
             return int(bad[0]), values[positions[bad[0]]]
@@ -129,7 +129,7 @@ def _code(variable: Variable, value: object) -> int:
     return MISS if position is None else position
 
 
-def _is_heading(variable: Variable, value: object) -> bool:
+def is_heading(variable: Variable, value: object) -> bool:
     """Files that were joined end to end repeat their header among the cases."""
     return isinstance(value, str) and folded(value) == folded(variable.name)
 
@@ -169,7 +169,7 @@ def _no_state(variable: Variable, value: object) -> str:
         readings.append("a gap")
     if len(readings) > 1:
         return f"{shown} could be {' or '.join(readings[:4])}; write the state exactly"
-    if _is_heading(variable, value):
+    if is_heading(variable, value):
         return f"{shown} is the column's name; if this row repeats the header, remove it"
     if isinstance(value, str) and may_be_thousands(value) and "," in value:
         return f"{shown} could have a decimal comma or a thousands separator; write it without"

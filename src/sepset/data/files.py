@@ -62,6 +62,11 @@ def file_source(location: str | os.PathLike[Any], expected: Expected) -> Source:
     return parquet_source(path)
 
 
+def is_typed(table: object) -> bool:
+    """Whether a table can tell the number 1 from the text "1"."""
+    return not isinstance(table, str | os.PathLike) or file_kind(expanded(table)).suffix in PARQUET
+
+
 def refuse_columns(expected: Expected, label: object) -> None:
     if expected.columns is not None:
         raise DataError(f"{label} names its own columns; give them only for a file with no header")

@@ -12,6 +12,7 @@ import pyarrow as pa
 from sepset.data.names import near_miss
 from sepset.data.source import Column, Piece, Source, arrow_piece, filled_pieces
 from sepset.errors import DataError
+from sepset.model.quantity import Quantity
 from sepset.model.variable import Variables
 
 _LABELLED = (pd.Series, pd.Index)
@@ -26,7 +27,7 @@ def frame_source(cases: Any, variables: Variables) -> Source:
         return _from_columns(list(zip(cases.schema.names, cases.columns, strict=True)), len(cases))
     if isinstance(cases, Mapping):
         _check_one_index(cases)
-        return _from_columns(list(cases.items()), _common_length(cases))
+        return _from_columns(list(cases.items()), _common_length(cases, variables))
     if isinstance(cases, list | tuple):
         return _from_records(cases)
     return _from_narwhals(cases)
@@ -36,6 +37,8 @@ def as_arrow(column: Column) -> pa.Array | pa.ChunkedArray:
     """A column's values unchanged, or as text where they have no one type."""
     if isinstance(column, pa.Array | pa.ChunkedArray):
         return column
+    if getattr(column, "ndim", 1) > 1:
+        return pa.array(column.tolist())
     try:
         return pa.array(column, from_pandas=True)
     except (pa.ArrowException, OverflowError):
@@ -127,10 +130,10 @@ def _lazy_tables(frame: Any, rows: int) -> Iterator[pa.Table | pa.RecordBatch]:
         yield frame.collect().to_arrow()
 
 
-def _common_length(columns: Mapping[Any, Any]) -> int:
+def _common_length(columns: Mapping[Any, Any], variables: Variables) -> int:
     first, rows = None, 0
     for name, values in columns.items():
-        if not _is_column(values):
+        if not _is_column(values) and not _is_stack(values, name, variables):
             raise DataError(
                 f"column {name!r} must be a list of values, not {type(values).__name__}; "
                 "a single case goes in a list, as in [case]"
@@ -157,6 +160,12 @@ def _is_column(values: object) -> bool:
     ordered = hasattr(values, "__len__") and hasattr(values, "__getitem__")
     flat = getattr(values, "ndim", 1) == 1
     return ordered and flat and not isinstance(values, str | bytes | Mapping)
+
+
+def _is_stack(values: object, name: object, variables: Variables) -> bool:
+    """Whether it may be an array for each row. A frame is not: its columns have names."""
+    numeric = any(isinstance(variables[own], Quantity) for own in variables.fitting(str(name)))
+    return numeric and getattr(values, "ndim", 0) > 1 and not hasattr(values, "columns")
 
 
 def _column(values: Any) -> Column:

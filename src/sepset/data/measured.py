@@ -1,18 +1,36 @@
 """A table of cases for a continuous or mixed model, read in blocks."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
+from functools import partial
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from sepset.arrays import Codes
+from sepset.arrays import Floats, Ints
+from sepset.data.cases import Cases, Cells, is_strict, open_source
+from sepset.data.encoding import Encoder
+from sepset.data.files import is_typed
+from sepset.data.labels import NEW_GROUP, group_codes, labels_in, levels_of
+from sepset.data.numbers import Entries, NumberReader, floats_or_text
 from sepset.data.observed import Observed
-from sepset.model.quantity import Grouping, Quantity
-from sepset.model.variable import Variable, Variables
+from sepset.data.roles import Choices, assign_roles
+from sepset.data.shaped import Spread, flattened
+from sepset.data.single import is_one_case, one_case
+from sepset.data.weights import Weighting
+from sepset.model.quantity import Grouping, Quantity, is_discrete
+from sepset.model.variable import Variables
 
-NEW_GROUP = -2
+__all__ = [
+    "NEW_GROUP",
+    "Measured",
+    "group_codes",
+    "is_one_case",
+    "levels_of",
+    "one_case",
+    "read_blocks",
+]
 
 
 class Measured(NamedTuple):
@@ -34,45 +52,102 @@ def read_blocks(
     carry: bool = True,
 ) -> Iterator[Measured]:
     """Like `open_cases`. The header is checked at once. An empty table gives one empty block."""
-    values = {}
-    for name in cases:
-        if name in variables and name not in withheld and name not in ignore:
-            variable = variables[name]
-            if isinstance(variable, Quantity):
-                values[name] = np.asarray(cases[name], float)
-            elif isinstance(variable, Grouping):
-                values[name] = np.array(
-                    [None if v is None else str(v) for v in cases[name]], object
-                )
-            else:
-                found = map(variable.find, cases[name])
-                values[name] = np.array([-1 if f is None else f for f in found], np.int32)
-    rows = Observed.of(len(cases[next(iter(cases))]), values)
-    return (Measured(rows[i : i + size], None) for i in range(0, max(len(rows), 1), size))
-
-
-def one_case(given: Mapping[str, Any], variables: Variables) -> Observed:
-    """A case written like `given`. A set of states or a likelihood goes under `soft`."""
-    if not given:
-        return Observed.of(1, {})
-    return next(read_blocks({n: [v] for n, v in given.items()}, variables, 1)).rows
-
-
-def levels_of(name: str, labels: NDArray[Any], known: Variable | None = None) -> Variable:
-    """The groups of `known`, and then the others in `labels` as they first appear."""
-    found = (label for label in labels if label is not None)
-    return Variable(name, list(dict.fromkeys([*(known.states if known else ()), *found])))
-
-
-def group_codes(labels: NDArray[Any], known: Variable) -> Codes:
-    """Each label's position among the known groups, -1 for a gap, or NEW_GROUP."""
-    codes = {None: -1} | {label: code for code, label in enumerate(known.states)}
-    return np.array([codes.get(label, NEW_GROUP) for label in labels], np.int32)
-
-
-def is_one_case(cases: object, variables: Variables) -> bool:
-    """Whether `cases` is written like `given`, where an array's value is no column."""
-    return isinstance(cases, Mapping) and all(
-        np.ndim(value) == len(getattr(variables.get(name), "shape", ()))
-        for name, value in cases.items()
+    strict, possible = is_strict(unknown), Spread(variables).columns
+    weighting = Weighting(weights, possible)
+    source, expected = open_source(cases, possible, columns)
+    held = {
+        n for text in source.names for n in ([text] if text in possible else possible.fitting(text))
+    }
+    spread, chosen = Spread(variables, held), Choices.of(withheld, ignore, keep)
+    # An array that is kept need not have all its columns.
+    kept = [name for name in spread.expanded(chosen.keep) if name in held or name in chosen.keep]
+    chosen = Choices(
+        spread.expanded(chosen.withheld),
+        spread.expanded(chosen.ignore),
+        (*kept, *weighting.columns),
     )
+    roles = assign_roles(source, spread.columns, chosen, expected.is_name)
+    roles = roles if carry or weighting.columns else roles._replace(kept={})
+    table = Cases(source, roles, spread.columns, strict)
+    reader = _Reader(variables, spread.columns, strict, is_typed(cases))
+
+    def blocks() -> Iterator[Measured]:
+        for cells, counts in weighting.each(table.cells(size)):
+            rows = Observed(cells.start + np.arange(cells.size), reader.values(cells), counts)
+            for start in range(0, max(cells.size, 1), size):
+                copied = cells.kept.slice(start, size) if carry and cells.kept is not None else None
+                yield Measured(rows[start : start + size], copied)
+
+    return blocks()
+
+
+class _Reader:
+    def __init__(self, variables: Variables, columns: Variables, strict: bool, typed: bool) -> None:
+        self._variables, self._columns = variables, columns
+        self._strict, self._typed, self._numbers = strict, typed, NumberReader(strict)
+
+    def values(self, cells: Cells) -> dict[str, NDArray[Any]]:
+        """By variable, in the model's order."""
+        found = self._codes(cells) | self._labels(cells) | self._floats(cells)
+        for variable in self._variables.in_order:
+            if isinstance(variable, Quantity) and variable != self._own(variable.name, cells):
+                found |= _gathered(variable, found, cells.size)
+        return {name: found[name] for name in self._variables if name in found}
+
+    def _own(self, name: str, cells: Cells) -> object:
+        return self._columns[name] if name in cells.columns else None
+
+    def _codes(self, cells: Cells) -> dict[str, NDArray[Any]]:
+        names = [name for name in cells.columns if is_discrete(self._columns[name])]
+        if not names:
+            return {}
+        variables, columns = [self._columns[n] for n in names], [cells.columns[n] for n in names]
+        encoder = Encoder(variables, columns, cells.start, self._strict, cells.where)
+        return dict(zip(names, encoder.codes(cells.start, cells.size), strict=True))
+
+    def _labels(self, cells: Cells) -> dict[str, NDArray[Any]]:
+        return {
+            name: labels_in(column, variable, self._typed, partial(_place, cells, name))
+            for name, column in cells.columns.items()
+            if isinstance(variable := self._columns[name], Grouping)
+        }
+
+    def _floats(self, cells: Cells) -> dict[str, NDArray[Any]]:
+        numeric = [v for name in cells.columns if isinstance(v := self._columns[name], Quantity)]
+        flat = [_entries(variable, cells) for variable in numeric]
+        numbers = self._numbers.read(entries for entries, _ in flat)
+        return {
+            variable.name: _placed(column, places, (cells.size, *variable.shape))
+            for variable, column, (_, places) in zip(numeric, numbers, flat, strict=True)
+        }
+
+
+def _place(cells: Cells, name: str, row: int) -> str:
+    return cells.where(cells.start + row, name)
+
+
+def _entries(variable: Quantity, cells: Cells) -> tuple[Entries, Ints | None]:
+    place = partial(_place, cells, variable.name)
+    column, places = flattened(cells.columns[variable.name], variable, place)
+
+    def where(entry: int) -> str:
+        return place((entry if places is None else int(places[entry])) // len(variable.columns))
+
+    return Entries(variable.name, floats_or_text(column), where), places
+
+
+def _placed(numbers: Floats, places: Ints | None, shape: tuple[int, ...]) -> Floats:
+    if places is None:
+        return numbers.reshape(shape)
+    filled = np.full(shape, np.nan)
+    filled.flat[places] = numbers
+    return filled
+
+
+def _gathered(array: Quantity, found: dict[str, NDArray[Any]], rows: int) -> dict[str, Floats]:
+    """An array from its entries' columns, if it has any."""
+    if not any(name in found for name in array.columns):
+        return {}
+    gaps = np.full(rows, np.nan)
+    stacked = np.stack([found.get(name, gaps) for name in array.columns], axis=1)
+    return {array.name: stacked.reshape(rows, *array.shape)}

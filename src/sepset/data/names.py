@@ -8,6 +8,7 @@ from functools import cache, lru_cache
 from typing import NamedTuple
 
 from sepset.data.header import Expected
+from sepset.data.numerals import is_numeral
 from sepset.model.spelling import Spellings
 from sepset.model.variable import Variables
 
@@ -21,15 +22,19 @@ def expectations(variables: Variables, columns: Sequence[str] | None) -> Expecte
     # Keyed by text, because 1 and True are equal.
     states = {str(state): state for v in variables.in_order for state in v.states}
     spellings = Spellings(list(states.values()))
+    numeric = not all(variable.states for variable in variables.in_order)
+
+    def is_number(text: str) -> bool:
+        return numeric and is_numeral(text)
 
     @cache
     def is_state(text: str) -> bool:
-        return text in states or bool(spellings.of_value(text))
+        return text in states or is_number(text) or bool(spellings.of_value(text))
 
     @cache
     def is_name(text: str) -> bool:
         if text in variables or text in states:
-            return text not in states
+            return text not in states and not is_number(text)
         return bool(variables.fitting(text)) and not is_state(text)
 
     return Expected(columns, is_name, is_state)

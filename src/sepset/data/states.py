@@ -61,7 +61,7 @@ class _Survey:
         if self._categories:
             return _declared(self._name, self._categories)
         values = list(self._counts)
-        states = sorted(_merged(values if typed else _as_numbers(values)), key=_natural)
+        states = sorted(_merged(values if typed else as_numbers(values)), key=_natural)
         self._check_discrete(_require_some(self._name, states))
         self._check_unambiguous(states)
         return states
@@ -76,7 +76,7 @@ class _Survey:
         positions, values = distinct_values(column, self._name)
         counts = np.bincount(positions + 1, minlength=len(values) + 1)[1:].tolist()
         for value, count in zip(values, counts, strict=True):
-            if count and (state := _as_state(value)) is not None and state not in GAP_WORDS:
+            if count and (state := as_state(value)) is not None and state not in GAP_WORDS:
                 self._counts[state] = self._counts.get(state, 0) + count
                 if len(self._counts) > MOST_STATES:
                     raise self._not_discrete(list(self._counts), f"over {MOST_STATES:,}")
@@ -108,17 +108,21 @@ class _Survey:
         """Yes and yes are likely one state, and AA and Aa two. Only the user can tell."""
         seen: dict[str, State] = {}
         for state in states:
-            text = folded(str(state))
-            key = whole[1] if (whole := _PLAIN_INTEGER.fullmatch(text)) else text
-            if (first := seen.setdefault(key, state)) is not state:
+            if (first := seen.setdefault(loose_text(state), state)) is not state:
                 raise DataError(
                     f"column {self._name!r} holds both {first!r} and {state!r}; list its states "
                     "under `states`, with one of them if they mean the same, or both if not"
                 )
 
 
+def loose_text(state: State) -> str:
+    """The same for spellings that likely mean one thing."""
+    text = folded(str(state))
+    return whole[1] if (whole := _PLAIN_INTEGER.fullmatch(text)) else text
+
+
 def _declared(name: str, values: Iterable[object]) -> list[State]:
-    return _require_some(name, _merged([s for s in map(_as_state, values) if s is not None]))
+    return _require_some(name, _merged([s for s in map(as_state, values) if s is not None]))
 
 
 def _require_some(name: str, states: list[State]) -> list[State]:
@@ -130,7 +134,7 @@ def _require_some(name: str, states: list[State]) -> list[State]:
     return states
 
 
-def _as_state(value: Any) -> State | None:
+def as_state(value: Any) -> State | None:
     """None for a null. A date or an interval becomes its text, which is how cells match it."""
     if isinstance(value, np.floating):
         value = float(str(value))  # A 32-bit 0.1 is 0.1.
@@ -149,7 +153,7 @@ def _merged(values: list[State]) -> list[State]:
     return list(dict.fromkeys(numbers.get(str(value), value) for value in values))
 
 
-def _as_numbers(texts: list[State]) -> list[State]:
+def as_numbers(texts: list[State]) -> list[State]:
     """Only if every text is how Python or pandas would write a number: 01 and 1.10 are not."""
     numbers: list[State] = []
     for text in map(str, texts):

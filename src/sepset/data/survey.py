@@ -1,11 +1,9 @@
 """The variables of a table for which there is no model yet."""
 
-import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
-from sepset.atomic import expanded
 from sepset.data.cases import open_source
-from sepset.data.files import PARQUET, file_kind
+from sepset.data.files import is_typed
 from sepset.data.roles import NO_HEADER, modelled_columns
 from sepset.data.source import Column, Piece, Source
 from sepset.data.states import column_states
@@ -33,13 +31,12 @@ def table_variables(
     known = Variables(Variable(name, states.get(name, [_UNKNOWN])) for name in names or [_UNKNOWN])
     source, _ = open_source(data, known, columns)
     positions = modelled_columns(source, known, names, left_out)
-    typed = not isinstance(data, str | os.PathLike) or file_kind(expanded(data)).suffix in PARQUET
     # A Polars Categorical, unlike its Enum, lists whatever values the process has met so far.
     declares_unordered = not type(data).__module__.startswith("polars")
     unstated = {name: position for name, position in positions.items() if name not in states}
     if source.plain and unstated:
         source = _remembering(source)
-    found = column_states(source, unstated, typed, declares_unordered)
+    found = column_states(source, unstated, is_typed(data), declares_unordered)
     variables = [
         Variable(name, found[name]) if name in found else known[name] for name in positions
     ]

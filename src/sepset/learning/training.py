@@ -4,11 +4,11 @@ from collections.abc import Iterable, Iterator
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
-import pyarrow as pa
 
 from sepset.arrays import Codes, Floats, Ints
-from sepset.data.cases import Block, open_cases
+from sepset.data.cases import open_cases
 from sepset.data.roles import Choices
+from sepset.data.weights import Weighting
 from sepset.engine.ensembles.tally import tally
 from sepset.errors import DataError
 from sepset.inference.exact import Exact
@@ -61,14 +61,12 @@ class TrainingTable:
     """`columns` are the variables that have one, and `positions` their places in the model."""
 
     def __init__(self, exact: Exact, data: Any, reading: Reading) -> None:
-        self.variables, (self._weights, ignore, unknown, columns) = exact.variables, reading
-        named = isinstance(self._weights, str)
-        if named and self._weights in self.variables:
-            raise DataError(f"{self._weights!r} is a variable, so it cannot hold the weights")
-        if not named and self._weights is not None:
-            self._weights = _as_weights(self._weights, 0)
-        keep = [self._weights] if named else []
-        self._table = open_cases(data, self.variables, (), ignore, keep, unknown, columns, named)
+        self.variables, (weights, ignore, unknown, columns) = exact.variables, reading
+        self._weighting = Weighting(weights, self.variables)
+        keep = self._weighting.columns
+        self._table = open_cases(
+            data, self.variables, (), ignore, keep, unknown, columns, bool(keep)
+        )
         self.positions = np.fromiter(map(self.variables.position, self._table.columns), np.int64)
         self.columns = [self.variables[name] for name in self._table.columns]
 
@@ -84,26 +82,8 @@ class TrainingTable:
             raise DataError("the training data has no column for any variable")
 
     def chunks(self) -> Iterator[Chunk]:
-        end = 0
-        for block in self._table.blocks(_BLOCK_ROWS):
-            weights = self._weights_of(block)
-            if block.weights is not None:
-                weights = weights * _as_weights(block.weights, block.start)
+        for block, weights in self._weighting.each(self._table.blocks(_BLOCK_ROWS)):
             yield Chunk(block.start, block.codes(), weights)
-            end = block.start + block.size
-        if isinstance(self._weights, np.ndarray) and len(self._weights) != end:
-            raise DataError(f"there are {len(self._weights):,} weights for {end:,} rows")
-
-    def _weights_of(self, block: Block) -> Floats:
-        if self._weights is None:
-            return np.ones(block.size)
-        if isinstance(self._weights, str):
-            assert block.kept is not None
-            return _as_weights(block.kept[self._weights], block.start)
-        weights: Floats = self._weights[block.start : block.start + block.size]
-        if len(weights) < block.size:
-            raise DataError(f"there are more rows than the {len(self._weights):,} weights")
-        return weights
 
 
 def tallied(exact: Exact, positions: Ints, chunks: Iterable[Chunk]) -> Training:
@@ -153,18 +133,3 @@ def refuse_if_impossible(exact: Exact, positions: Iterable[int], codes: Codes, r
     given = {variable.name: variable.states[code] for variable, code in pairs if code >= 0}
     if exact.log_total(given) == -np.inf:
         raise exact.impossible(given, row)
-
-
-def _as_weights(values: Any, start: int) -> Floats:
-    try:
-        if isinstance(values, pa.ChunkedArray):
-            values = values.to_numpy(zero_copy_only=False)
-        weights = np.array(values, np.float64)
-    except (TypeError, ValueError) as error:
-        raise DataError(f"the weights must be numbers ({error})") from None
-    if weights.ndim != 1:
-        raise DataError("`weights` is a column's name, or one number for each row")
-    if len(bad := np.flatnonzero(~((weights >= 0) & (weights < 2**53)))):
-        message = f"the weight {weights[bad[0]]} must be a finite number that is not negative"
-        raise DataError(f"row {start + bad[0]}: {message}")
-    return weights
