@@ -43,7 +43,7 @@ def labels_in(
 
 
 def label_of(value: object) -> State | None:
-    if type(value) is int:
+    if type(value) is int or (type(value) is str and value.isascii() and value.isalnum()):
         return value
     if getattr(value, "ndim", None) == 0 and not isinstance(value, np.generic):
         value = np.asarray(value)[()]
