@@ -7,7 +7,7 @@ import itertools
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -96,6 +96,10 @@ class Answerer(ABC):
     @abstractmethod
     def completed(self, rows: Observed, targets: Sequence[str], fresh: Fresh | None) -> Completed:
         """Unless `fresh`, some thousands of samples with the same noise in every row and call."""
+
+    def for_table(self, rows: Observed) -> Self:
+        """Prepared for the chunks of this table."""
+        return self
 
     def is_exact(self, rows: Observed, targets: Sequence[str]) -> bool:
         """Whether `moments`, or with no targets `log_likelihoods`, is the whole answer."""

@@ -25,7 +25,7 @@ _ROUGH = 0.3  # Nats. The error of a score that rests on about ten draws.
 
 class Asked:
     def __init__(self, answerer: Answerer, rows: Observed) -> None:
-        self.answerer, self.rows = answerer, rows
+        self.answerer, self.rows = answerer.for_table(rows), rows
 
     def each(self, targets: Sequence[str], work: Callable[[Observed], Part]) -> list[Part]:
         """`work` on each chunk of the rows."""

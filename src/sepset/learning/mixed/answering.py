@@ -5,6 +5,7 @@ from types import MappingProxyType
 from typing import Any
 
 from sepset.errors import DataError
+from sepset.extras import import_extra
 from sepset.inference.mixed.answerer import Answerer
 from sepset.inference.mixed.asker import Asker
 from sepset.inference.mixed.inputs import Groups
@@ -35,6 +36,7 @@ def _answerer(fit: MixedFit, groups: Groups, cut: list[str]) -> Answerer:
         from sepset.inference.gaussian.answerer import GaussianAnswerer
 
         return GaussianAnswerer(model, draws, fit.entropy)
+    import_extra("numpyro", "continuous", "a sampled posterior")
     from sepset.inference.traced.answerer import TracedAnswerer
     from sepset.inference.traced.parameters import parameter_draws
 

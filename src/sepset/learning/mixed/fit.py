@@ -8,6 +8,7 @@ import numpy as np
 from sepset.arrays import Seed
 from sepset.data.observed import Observed
 from sepset.errors import DataError, ModelError
+from sepset.extras import import_extra
 from sepset.inference.arguments import check_count, entropy_from
 from sepset.inference.mixed.inputs import any_entry, needed_rows, prepared
 from sepset.learning.mixed import conjugate
@@ -49,6 +50,7 @@ def fit(prior: MixedModel, rows: Observed, choices: Choices) -> MixedFit:
     conjugate.refuse_impossible(result.model, rows)
     if not prior.parameters and closed == list(filter(prior.has_prior, prior.modelled)):
         return result
+    import_extra("numpyro", "continuous", "fitting continuous variables with gaps or latents")
     from sepset.learning.mixed.sampled import sampled
 
     result = sampled(result, closed, choices.method)

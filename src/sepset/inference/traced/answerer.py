@@ -1,0 +1,151 @@
+"""Answers from a model's NumPyro distributions, under each draw of its unknowns."""
+
+import copy
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, Self
+
+import jax
+import numpy as np
+
+from sepset.arrays import Floats
+from sepset.data.observed import Observed
+from sepset.errors import ModelError
+from sepset.inference.mixed.answerer import Answerer, Completed, Fresh, Moments
+from sepset.inference.mixed.inputs import Groups, any_entry
+from sepset.inference.traced import programs
+from sepset.inference.traced.distributions import NEVER
+from sepset.inference.traced.integrating import Layout
+from sepset.inference.traced.kernels import GROUP_WORDS
+from sepset.inference.traced.noise import words
+from sepset.inference.traced.patterns import by_pattern, gappy_columns
+from sepset.inference.traced.plan import Pattern, ever_samples
+from sepset.inference.traced.sites import Sites, table_key
+from sepset.model.mixed import MixedModel
+
+_THINNING = 8  # Where each draw takes hundreds of evaluations, few of them are the better buy.
+_LEAST_DRAWS = 250
+_REPEATS = 32  # With no unknowns, sampling is still repeated, to measure its error.
+
+
+class TracedAnswerer(Answerer):
+    def __init__(
+        self,
+        model: MixedModel,
+        draws: int,
+        entropy: Sequence[int],
+        drawn: Mapping[str, Floats],
+        groups: Groups,
+    ) -> None:
+        self._sites, self._levels, self._gappy = Sites.of(model), groups.levels, frozenset[str]()
+        kept = np.arange(draws)
+        if ever_samples(self._sites):
+            count = min(draws, max(draws // _THINNING, _LEAST_DRAWS)) if drawn else _REPEATS
+            kept = np.arange(count) * draws // count
+        super().__init__(model, len(kept))
+        tables = set(model.variables)
+        unknowns = {table_key(n) if n in tables else n: v[kept] for n, v in drawn.items()}
+        unknowns[GROUP_WORDS] = words((len(kept),), np.random.default_rng([*entropy, 2]))
+        self._unknowns = programs.on_device(unknowns)
+        self._shapes = tuple((name, values.shape) for name, values in unknowns.items())
+
+    def for_table(self, rows: Observed) -> Self:
+        fitted = copy.copy(self)
+        fitted._gappy = gappy_columns(self._sites, rows)
+        return fitted
+
+    def log_likelihoods(self, rows: Observed, smooth: bool = False) -> Floats:
+        if not len(rows):
+            return np.zeros((0, self.draws))
+        smooth = smooth and self.model.has_doubt
+        return self._logs(rows, self._run(programs.Scoring, rows, (), self.draws, smooth))
+
+    def moments(self, rows: Observed, targets: Sequence[str]) -> Moments:
+        if not len(rows):
+            return Moments(np.zeros((0, self.draws)), *[self._empty(targets, self.draws)] * 2)
+        logs, means, variances = self._run(programs.Averaging, rows, targets, self.draws)
+        logs = self._logs(rows, logs)
+        for name in targets:
+            self._check(rows, logs, name, means[name], variances[name])
+        return Moments(logs, means, variances)
+
+    def completed(self, rows: Observed, targets: Sequence[str], fresh: Fresh | None) -> Completed:
+        if not len(rows):
+            count = self.draws if fresh is None else len(fresh.picks)
+            return Completed(np.zeros((0, count)), self._empty(targets, count))
+        if fresh is None:
+            logs, values = self._run(programs.Spreading, rows, targets, self.draws)
+        else:
+            logs, values = self._run(programs.Drawing, rows, targets, programs.FRESH_BLOCK, fresh)
+        logs = self._logs(rows, logs).repeat(values[targets[0]].shape[2], axis=1)
+        for name in targets:
+            flat = values[name].reshape(logs.shape + values[name].shape[3:])
+            self._check(rows, logs, name, flat)
+            values[name] = np.nan_to_num(flat).astype(int) if self._is_whole(name) else flat
+        return Completed(logs, values)
+
+    def is_exact(self, rows: Observed, targets: Sequence[str]) -> bool:
+        if self.model.has_doubt:
+            return False
+        patterns = (found[0] for found in by_pattern(self._sites, rows, self._levels, self._gappy))
+        if targets:
+            return all(
+                self._program(programs.Averaging, p, targets, self.draws).exact for p in patterns
+            )
+        return not any(
+            self._program(programs.Scoring, p, (), self.draws).plan.sampled for p in patterns
+        )
+
+    def _run(
+        self,
+        kind: Callable[..., Any],
+        rows: Observed,
+        targets: Sequence[str],
+        draws: int,
+        *more: Any,
+    ) -> Any:
+        order, parts = [], []
+        for pattern, places, arrays in by_pattern(self._sites, rows, self._levels, self._gappy):
+            program = self._program(kind, pattern, targets, draws)
+            parts.append(program(self._unknowns, arrays, len(places), *more))
+            order.append(places)
+        if len(parts) == 1:
+            return parts[0]
+        restored = np.argsort(np.concatenate(order))
+        return jax.tree.map(lambda *leaves: np.concatenate(leaves)[restored], *parts)
+
+    def _program(
+        self, kind: Callable[..., Any], pattern: Pattern, targets: Sequence[str], draws: int
+    ) -> Any:
+        key, compiled = (kind, pattern, tuple(targets), self._shapes), self._sites.compiled
+        if key not in compiled:
+            compiled.setdefault(key, kind(self._sites, pattern, tuple(targets), draws))
+        return compiled[key]
+
+    def _logs(self, rows: Observed, logs: Floats) -> Floats:
+        if not logs.min() > NEVER / 2:
+            self._check(rows, logs, None, logs)
+            logs[logs < NEVER / 2] = -np.inf
+        return logs
+
+    def _check(self, rows: Observed, logs: Floats, name: str | None, *results: Floats) -> None:
+        for values in results:
+            if np.isnan(values.min()):
+                faulty = np.isnan(values).reshape(*logs.shape, -1).any(axis=-1) & (logs != -np.inf)
+                if faulty.any():
+                    raise invalid_distribution(int(rows.numbers[any_entry(faulty).argmax()]), name)
+
+    def _is_whole(self, name: str) -> bool:
+        return self._sites.family(name).whole
+
+    def _empty(self, targets: Sequence[str], count: int) -> dict[str, Any]:
+        shapes = Layout.of_values(self._sites, targets).shapes
+        kinds = {name: int if self._is_whole(name) else float for name in targets}
+        return {name: np.zeros((0, count, *shapes[name]), kinds[name]) for name in targets}
+
+
+def invalid_distribution(row: int, name: str | None) -> ModelError:
+    owner = "a node" if name is None else f"{name!r} or an ancestor"
+    return ModelError(
+        f"row {row}: the function of {owner} gives an invalid distribution under some values of "
+        "the unknowns, as with a negative scale or rate, a probability above 1, or a NaN"
+    )

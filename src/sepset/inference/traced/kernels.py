@@ -1,0 +1,152 @@
+"""The three things that one draw of the parameters says about one row."""
+
+import math
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+from jax.scipy.special import ndtr
+
+from sepset.inference.traced.distributions import drawn, key_of, log_sum, moments, picked
+from sepset.inference.traced.importance import weighted_points
+from sepset.inference.traced.integrating import Inner, Layout
+from sepset.inference.traced.noise import Noise
+from sepset.inference.traced.patterns import Row
+from sepset.inference.traced.plan import Plan
+from sepset.inference.traced.sites import Known, Sites
+from sepset.inference.traced.summing import Summed, with_seen
+
+GROUP_WORDS = " | groups"
+"""The key of a draw's two words, which with a label's seed an unseen group's effects."""
+
+
+class Noises(NamedTuple):
+    """Any that a kernel does not use are None."""
+
+    points: Noise | None = None
+    """For the particles. The hidden variables take the first dimensions, and `forward` the last."""
+    starts: Noise | None = None
+    samples: Noise | None = None
+
+
+def known_in(sites: Sites, plan: Plan, unknowns: Known, row: Row) -> dict[str, Any]:
+    """The row's values, and the parameters as it sees them."""
+    model = sites.model
+    known = {**unknowns, **row.values}
+    known |= {name: sites.typed(name, row.values[name]) for name in plan.pattern.seen}
+    for salt, name in enumerate(model.graph.topological_order):
+        if name in model.parameters and (per := model.per(name)) in model.groupings:
+            code = row.groups[per]
+            own = unknowns[name][code] if name in unknowns else 0.0
+            if per in plan.pattern.new_groups:
+                key = key_of(unknowns[GROUP_WORDS] ^ row.labels[per], salt)
+                own = jnp.where(code < 0, sites.distribution(name, known).sample(key), own)
+            known[name] = own
+    return known
+
+
+def joint_log_density(sites: Sites, plan: Plan, unknowns: Known, row: Row, position: Any) -> Any:
+    """Of the row and its sampled variables at `position`. The other hidden ones are integrated."""
+    summed = Summed(sites, plan, known_in(sites, plan, unknowns, row), row)
+    inner = summed.for_each_kept(lambda known: Inner(sites, plan, known, row).log_density(position))
+    return log_sum(summed.logs + inner)
+
+
+class Explained:
+    """Weighted particles for the row's hidden variables, as (combinations, points)."""
+
+    def __init__(self, sites: Sites, plan: Plan, unknowns: Known, row: Row, noises: Noises) -> None:
+        self._sites, self._plan, self._row, self._noises = sites, plan, row, noises
+        self._known = known_in(sites, plan, unknowns, row)
+        self._summed = Summed(sites, plan, self._known, row)
+        logs, self._particles = self._summed.for_each_kept(self._weighted)
+        self._logs = self._summed.logs[:, None] + logs - math.log(logs.shape[1])
+        self.log_evidence = log_sum(self._logs.ravel())
+
+    def moments(self, targets: Sequence[str]) -> tuple[Any, dict[str, Any], dict[str, Any]]:
+        def each(particle: Known, noise: Noise) -> dict[str, Any]:
+            known = self._forward({**self._known, **particle}, noise)
+            return {name: self._own_moments(name, known) for name in targets}
+
+        found = jax.vmap(jax.vmap(each), (0, None))(self._particles, self._noises.points)
+        shares = jnp.exp(self._logs - self.log_evidence)
+
+        def average(values: Any) -> Any:
+            if shares.size == 1:
+                return values[0, 0]
+            spread = shares.reshape(shares.shape + (1,) * (values.ndim - 2))
+            return jnp.where(spread > 0, spread * values, 0).sum(axis=(0, 1))
+
+        means = {name: average(mean) for name, (mean, _) in found.items()}
+        variances = {
+            name: average(variance + jnp.where(jnp.isinf(mean), 0, mean - means[name]) ** 2)
+            for name, (mean, variance) in found.items()
+        }
+        return self.log_evidence, means, variances
+
+    def completed(self, targets: Sequence[str]) -> tuple[Any, dict[str, Any]]:
+        """One for each sample's noise."""
+
+        def each(index: Any, noise: Noise) -> dict[str, Any]:
+            if self._plan.sampled:
+                flat = picked(self._logs.ravel(), ndtr(noise.pick))
+                combination, index = jnp.divmod(flat, self._logs.shape[1])
+            else:  # Exact particles have equal weights, and there is one for each sample.
+                combination = picked(self._logs[:, 0], ndtr(noise.pick))
+            known = {**self._known, **self._summed.drawn(combination, ndtr(noise.normal))}
+            known |= {name: values[combination, index] for name, values in self._particles.items()}
+            known = self._forward(known, noise)
+            return {name: known[name] + known.get(None, 0.0) for name in targets}
+
+        samples = self._noises.samples
+        assert samples is not None
+        return self.log_evidence, jax.vmap(each)(jnp.arange(len(samples.pick)), samples)
+
+    def _weighted(self, known: Known) -> tuple[Any, dict[str, Any]]:
+        """Log weights whose mean is the inner densities' integral, and the particles."""
+        inner, noise = Inner(self._sites, self._plan, known, self._row), self._noises.points
+        count = 1 if noise is None else len(noise.pick)
+        logs, values = jnp.zeros(count), {}
+        if self._plan.sampled:
+            logs, values = self._importance(inner)
+        elif self._plan.gaussian:
+            collapsed = inner.collapsed(known)
+            logs += collapsed.log_total
+            if noise is not None:
+                normal = noise.normal[:, : len(collapsed.mean)]
+                values = jax.vmap(lambda own: inner.gaussian_values(collapsed, own))(normal)
+        kept = {n: jnp.broadcast_to(known[n], (count, *known[n].shape)) for n in self._plan.kept}
+        return logs, {**values, **kept}
+
+    def _importance(self, inner: Inner) -> tuple[Any, dict[str, Any]]:
+        noise, starts, _ = self._noises
+        assert noise is not None
+        assert starts is not None
+        if any(self._sites.family(name).unconstrained is None for name in self._plan.sampled):
+            return jax.vmap(inner.weighted_draw)(noise.normal, noise.words)  # type: ignore[no-any-return]
+        positions = jax.vmap(inner.prior_position)(starts.normal, starts.words)
+        logs, points = weighted_points(inner.log_density, positions, noise)
+        return logs, jax.vmap(lambda p: {n: inner.placed(p)[0][n] for n in self._plan.sampled})(
+            points
+        )
+
+    def _forward(self, known: dict[Any, Any], noise: Noise) -> dict[Any, Any]:
+        """With the barren variables drawn. Under None is NaN if any was invalid, or else 0."""
+        layout = Layout.of_values(self._sites, self._plan.forward)
+        normal = layout.split(noise.normal[len(noise.normal) - layout.size :])
+        for salt, name in enumerate(self._plan.forward, len(self._plan.inner)):
+            made, family = self._sites.distribution(name, known), self._sites.family(name)
+            value = drawn(made, family, normal[name], key_of(noise.words, salt))
+            known[name] = with_seen(self._sites.typed(name, value), self._row, name)
+            if family.whole:
+                known[None] = known.get(None, 0.0) + 0 * value.sum()
+        return known
+
+    def _own_moments(self, name: str, known: Known) -> tuple[Any, Any]:
+        if name not in self._plan.forward or not self._sites.family(name).has_moments:
+            return jnp.asarray(known[name], float), jnp.zeros(jnp.shape(known[name]))
+        mean, variance = moments(self._sites.distribution(name, known))
+        return with_seen(mean, self._row, name), jnp.where(
+            self._row.seen.get(name, False), 0, variance
+        )

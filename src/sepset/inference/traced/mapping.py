@@ -1,0 +1,66 @@
+"""Running a kernel over rows and draws, with one compiled program for any number of rows."""
+
+import threading
+from collections.abc import Callable
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+_BUFFER_CELLS = 2**18
+_WORKING_POINTS = 2**16  # Evaluations of the model that are in memory at once.
+_COMPILING = threading.Lock()
+
+
+class Mapped:
+    """`kernel(unknowns, row, noises)`, with results as (rows, draws, ...).
+
+    The program takes a buffer of rows and a count, and loops over the rows with the draws as its
+    vectors. `cost` is the model evaluations in one call of the kernel, and `width` its outputs.
+    """
+
+    def __init__(self, kernel: Callable[..., Any], draws: int, cost: int, width: int) -> None:
+        self._kernel, self._draws, self._compiled = kernel, draws, None
+        batches = -(-draws * cost // _WORKING_POINTS)
+        self._batch = next(b for b in range(max(draws // batches, 1), 0, -1) if not draws % b)
+        self.rows = int(np.clip(_BUFFER_CELLS // (draws * width), 1, 1024))
+
+    def __call__(self, by_draw: Any, by_row: Any, shared: Any, count: int) -> Any:
+        """The kernel gets one draw's part of `by_draw`, one row's of `by_row`, and `shared`."""
+        parts = []
+        with jax.enable_x64():
+            for start in range(0, count, self.rows):
+                places = np.minimum(np.arange(start, start + self.rows), count - 1)
+                buffer = jax.tree.map(lambda column, places=places: column[places], by_row)
+                filled = min(self.rows, count - start)
+                found = self._program(by_draw, buffer, shared, np.int64(filled))
+                parts.append(jax.tree.map(lambda leaf, n=filled: np.asarray(leaf)[:n], found))
+        return jax.tree.map(lambda *leaves: np.concatenate(leaves), *parts)
+
+    def _program(self, *arguments: Any) -> Any:
+        with _COMPILING:
+            if self._compiled is None:
+                self._compiled = jax.jit(self._looped).lower(*arguments).compile()
+        assert self._compiled is not None
+        return self._compiled(*arguments)
+
+    def _looped(self, by_draw: Any, by_row: Any, shared: Any, count: Any) -> Any:
+        @jax.jit  # So that finding the results' shapes does not trace it a second time.
+        def one_row(index: Any) -> Any:
+            row = jax.tree.map(lambda column: column[index], by_row)
+
+            def one_draw(pair: Any) -> Any:
+                return self._kernel(pair[0], pair[1], row, shared)
+
+            pairs = by_draw, jnp.arange(self._draws)
+            if self._batch == self._draws:
+                return jax.vmap(one_draw)(pairs)
+            return jax.lax.map(one_draw, pairs, batch_size=self._batch)
+
+        def fill(index: Any, results: Any) -> Any:
+            return jax.tree.map(lambda old, new: old.at[index].set(new), results, one_row(index))
+
+        shapes = jax.eval_shape(one_row, count)
+        empty = jax.tree.map(lambda leaf: jnp.zeros((self.rows, *leaf.shape), leaf.dtype), shapes)
+        return jax.lax.fori_loop(0, count, fill, empty)

@@ -1,0 +1,155 @@
+"""A model's unknowns as one unconstrained vector, with their prior density."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+import numpyro.distributions as dist
+
+from sepset.arrays import Floats
+from sepset.errors import ModelError
+from sepset.inference.traced.distributions import NEVER, log_density, log_sum, to_support
+from sepset.inference.traced.integrating import Layout
+from sepset.inference.traced.sites import Known, Sites, line_keys, table_key
+from sepset.model.gaussian import Lines
+from sepset.model.nodes import Node
+from sepset.model.tracing import innermost
+
+_SHIFTED = (dist.Normal, dist.StudentT, dist.Cauchy, dist.Laplace, dist.Logistic)
+_SCALED = (dist.HalfNormal, dist.HalfCauchy)
+
+
+class Levels(NamedTuple):
+    """For a parameter that is `per` something, what each level sees of its parents."""
+
+    count: Any
+    """(levels,) 0, 1, ..."""
+    places: Mapping[str, Any]
+    """(levels,) For each parent that is a parameter `per` something, its own level."""
+    inputs: Mapping[str, Any]
+
+
+class Placed(NamedTuple):
+    values: dict[str, Any]
+    log_prior: Any
+    """With the maps' Jacobians."""
+    frames: dict[str, tuple[Any, Any]]
+    """The location and the scale of each parameter that can be centred."""
+
+
+class Unknowns:
+    """A parameter with a location and a scale is `(1 - c) location + scale^(1 - c) free`.
+
+    With c = 0 it is not centred, which suits a parameter that the data says little about; with
+    c = 1 it is its free value. The c that leaves `free` independent of the parents is the share of
+    its precision that comes from the data.
+    """
+
+    def __init__(self, sites: Sites, levels: Mapping[str, Levels]) -> None:
+        self._sites, model = sites, sites.model
+        self._parameters = [n for n in model.graph.topological_order if n in model.parameters]
+        self._nodes = list(filter(model.has_prior, model.modelled))
+        shapes = {name: self._free_shape(name, levels.get(name)) for name in self._parameters}
+        shapes |= {name: self._node_shape(name) for name in self._nodes}
+        self.layout = Layout(shapes)
+
+    def placed(self, position: Any, levels: Mapping[str, Levels], centring: Known) -> Placed:
+        values, frames, total = dict[str, Any](), {}, jnp.zeros(())
+        for name, free in self.layout.split(position).items():
+            if name in self._nodes:
+                own, log_prior = self._node(name, free)
+                values |= own
+            else:
+                place = self._placer(name, values, levels.get(name))
+                values[name], log_prior, frame = place(free, centring[name])
+                frames |= {name: frame} if frame and self._sites.model.graph.parents(name) else {}
+            total += log_prior.sum()
+        return Placed(values, total, frames)
+
+    def _placer(self, name: str, values: Known, levels: Levels | None) -> Any:
+        if levels is None:
+            return lambda *free: _parameter(self._sites.distribution(name, values), *free)
+        own = {parent: values[parent][places] for parent, places in levels.places.items()}
+
+        def one_level(seen: Known, *free: Any) -> Any:
+            return _parameter(self._sites.distribution(name, {**values, **seen}), *free)
+
+        return lambda *free: jax.vmap(one_level)({**own, **levels.inputs}, *free)
+
+    def _free_shape(self, name: str, levels: Levels | None) -> tuple[int, ...]:
+        if (shape := self._sites.family(name).unconstrained) is None:
+            raise ModelError(f"NumPyro cannot map the support of {name!r} to free numbers")
+        return shape if levels is None else (len(levels.count), *shape)
+
+    def _node_shape(self, name: str) -> tuple[int, ...]:
+        if isinstance(lines := self._sites.model.conditionals[name], Lines):
+            return (*lines.sd.shape, lines.coefficients.shape[-1] + 1)
+        return (int(_free_cells(self._concentration(name)).sum()),)
+
+    def _node(self, name: str, free: Any) -> tuple[dict[str, Any], Any]:
+        if isinstance(conditional := self._sites.model.conditionals[name], Lines):
+            *numbers, log_prior = _line(conditional, free)
+            return dict(zip(line_keys(name), numbers, strict=True)), log_prior
+        table, log_prior = _table(conditional, self._concentration(name), free)
+        return {table_key(name): table}, log_prior
+
+    def _concentration(self, name: str) -> Floats:
+        node = self._sites.model.node(name)
+        assert isinstance(node, Node)
+        listed = node.rows(self._sites.model.parents_of(node))
+        if not isinstance(self._sites.model.conditionals[name], np.ndarray):
+            raise ModelError(f"the noisy node {name!r} can be learned only in a discrete network")
+        return listed[0].probs * listed[0].experience[..., None]
+
+
+def best_centring(values: Floats, location: Floats, scale: Floats) -> Floats:
+    """From draws along the first axis."""
+    left = np.minimum(values.var(axis=0), (values - location).var(axis=0))
+    return np.asarray(np.clip(1 - left / (scale**2).mean(axis=0), 0, 1))
+
+
+def freed(values: Floats, location: Floats, scale: Floats, centring: Floats) -> Floats:
+    return np.asarray((values - (1 - centring) * location) / scale ** (1 - centring))
+
+
+def _parameter(made: Any, free: Any, centring: Any) -> tuple[Any, Any, tuple[Any, ...]]:
+    core, frame = innermost(made), ()
+    if type(core) in _SHIFTED:
+        frame = tuple(jnp.broadcast_to(part, free.shape) for part in (core.loc, core.scale))
+        stretch = (1 - centring) * jnp.log(core.scale)
+        value = (1 - centring) * core.loc + jnp.exp(stretch) * free
+    elif type(core) in _SCALED:
+        value = jnp.exp(stretch := free + jnp.log(core.scale))
+    else:
+        transform = to_support(made)
+        stretch = transform.log_abs_det_jacobian(free, value := transform(free))
+    return value, log_density(made, value).sum() + stretch.sum(), frame
+
+
+def _free_cells(concentration: Floats) -> Any:
+    """All of a row's possible cells but the first, whose log-odds the others are measured from."""
+    return (concentration > 0) & (np.cumsum(concentration > 0, axis=-1) > 1)
+
+
+def _table(fixed: Floats, concentration: Floats, free: Any) -> tuple[Any, Any]:
+    logits = jnp.asarray(np.where(concentration > 0, 0, NEVER))
+    logits = logits.at[np.nonzero(_free_cells(concentration))].set(free)
+    logs = logits - log_sum(logits, -1)[..., None]
+    table = jnp.where(concentration.any(axis=-1, keepdims=True), jnp.exp(logs), fixed)
+    return table, concentration * logs
+
+
+def _line(lines: Lines, free: Any) -> tuple[Any, Any, Any]:
+    """In units of the typical sd, along the prior's own axes."""
+    assert lines.prior is not None
+    mean, root, shape, rate = lines.prior
+    log_ratio, steps = free[..., 0], free[..., 1:]
+    # A weak prior is far wider than the data, so its own units would scatter the starts.
+    unit = np.minimum(abs(root[..., 0, 0]), 1)[..., None]
+    axes = np.linalg.inv(root) * (lines.sd[..., None] * unit)[..., None]
+    coefficients = mean + (axes * steps[..., None, :]).sum(axis=-1)
+    squares = ((unit * steps) ** 2).sum(axis=-1) / 2 + rate / lines.sd**2
+    log_prior = -(2 * shape + steps.shape[-1]) * log_ratio - squares * jnp.exp(-2 * log_ratio)
+    return coefficients, lines.sd * jnp.exp(log_ratio), log_prior
