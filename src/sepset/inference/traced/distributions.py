@@ -153,6 +153,7 @@ def key_of(words: Any, salt: int) -> Any:
 
 
 def _stated(core: Any) -> tuple[Any, Any]:
+    core = jax.tree.map(jnp.asarray, core)  # Python's own numbers raise on a division by 0.
     return jnp.asarray(core.mean, float), jnp.asarray(core.variance, float)
 
 

@@ -69,7 +69,8 @@ class Explained:
             known = self._forward({**self._known, **particle}, noise)
             return {name: self._own_moments(name, known) for name in targets}
 
-        found = jax.vmap(jax.vmap(each), (0, None))(self._particles, self._noises.points)
+        by_combination = jax.vmap(jax.vmap(each), (0, None), axis_size=len(self._logs))
+        found = by_combination(self._particles, self._noises.points)
         shares = jnp.exp(self._logs - self.log_evidence)
 
         def average(values: Any) -> Any:
