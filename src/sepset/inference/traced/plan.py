@@ -50,8 +50,9 @@ def planned(
 ) -> Plan:
     """With `summing`, discrete ancestors of the targets are summed over where that is free."""
     wanted = _with_ancestors(sites, targets)
-    scored = _with_ancestors(sites, pattern.seen | pattern.gappy | pattern.soft)
-    parents = {parent for name in scored for parent in sites.parents(name)}
+    uneven = [name for name in wanted if summing and _needs_weights(sites, name, wanted)]
+    scored = _with_ancestors(sites, [*pattern.seen, *pattern.gappy, *pattern.soft, *uneven])
+    parents = {parent for name in scored for parent in sites.parents(name)}.union(uneven)
     masked = [n for n in scored if n in pattern.gappy - parents and _can_be_masked(sites, n)]
     hidden = [name for name in scored if name not in pattern.seen and name not in masked]
     if summing:
@@ -98,6 +99,13 @@ def _with_ancestors(sites: Sites, names: Iterable[str]) -> list[str]:
 def _ordered(sites: Sites, names: Iterable[str]) -> list[str]:
     chosen = set(names)
     return [name for name in sites.model.modelled if name in chosen]
+
+
+def _needs_weights(sites: Sites, name: str, wanted: list[str]) -> bool:
+    """With no quantile function its draws cannot be spread evenly, but weighted points can."""
+    family = sites.family(name)
+    is_drawn = not family.has_moments or any(name in sites.parents(other) for other in wanted)
+    return is_drawn and not (family.unconstrained is None or family.gaussian or family.invertible)
 
 
 def _can_be_masked(sites: Sites, name: str) -> bool:
