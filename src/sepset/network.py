@@ -13,6 +13,8 @@ from sepset.model.mixed import MixedModel
 from sepset.model.nodes import Node
 from sepset.model.undirected import Factor, UndirectedModel
 from sepset.model.variable import State
+from sepset.plates.template import Template, template_of
+from sepset.plates.verbs import PlateVerbs
 from sepset.verbs import Do, Network, OnUnknown, Targets, or_nothing
 
 if TYPE_CHECKING:
@@ -20,7 +22,7 @@ if TYPE_CHECKING:
     from sepset.posterior import Posterior
 
 
-class BayesianNetwork(Network[DirectedModel]):
+class BayesianNetwork(Network[DirectedModel], PlateVerbs):
     """A product of conditional distributions, one for each node, in any order."""
 
     def __new__(cls, *nodes: Node | ContinuousNode, about: About = NOTHING) -> Self:
@@ -91,6 +93,10 @@ class BayesianNetwork(Network[DirectedModel]):
         return Posterior(
             fit(self._model, data, Reading(weights, ignore, unknown, columns), choices)
         )
+
+    @property
+    def _template(self) -> Template:
+        return template_of(self._model)
 
     def _under(self, do: Do) -> Self:
         return self if do is None or not len(do) else self._wrap(self._model.intervened(do))

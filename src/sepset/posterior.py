@@ -21,6 +21,8 @@ from sepset.model.noisy import NoisyMax
 from sepset.model.priors import Dirichlet, Prior
 from sepset.model.variable import State
 from sepset.network import BayesianNetwork, MarkovNetwork, wrapped
+from sepset.plates.template import Template
+from sepset.plates.verbs import PlateVerbs
 from sepset.verbs import Do, Network, OnUnknown
 
 if TYPE_CHECKING:
@@ -32,7 +34,7 @@ if TYPE_CHECKING:
 _FLAT = Dirichlet(1.0)
 
 
-class Posterior(Network[Any]):
+class Posterior(Network[Any], PlateVerbs):
     """What `fit` returns. It has every verb of a network, and its beliefs have intervals."""
 
     _fit: Fit
@@ -206,6 +208,12 @@ class Posterior(Network[Any]):
         from sepset.inference.uncertain import Uncertain
 
         return required(self._exact if isinstance(self._exact, Uncertain) else None)
+
+    @property
+    def _template(self) -> Template:
+        from sepset.learning.plated import fitted_template
+
+        return fitted_template(self._fit)
 
     def _random(self, seed: Seed) -> np.random.Generator:
         return np.random.default_rng(entropy_from(seed))

@@ -16,7 +16,7 @@ from sepset.learning.evaluation import Evaluation
 from sepset.model.about import About
 from sepset.model.quantity import is_discrete
 from sepset.model.variable import State
-from sepset.verbs import Do, Network, OnUnknown, Targets, or_nothing
+from sepset.verbs import Do, Network, OnUnknown, or_nothing
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -157,29 +157,6 @@ class MixedVerbs(Network[Any]):
         from sepset.learning.mixed.export import picked_draws
 
         return picked_draws(self._mixed, n, seed)
-
-    def unrolled(self, train: int = 2, test: int = 2) -> DirectedGraph:
-        """The graph over this many training rows and test rows, for questions of independence."""
-        from sepset.plates.unrolling import unrolled
-
-        return unrolled(self._mixed.prior, train, test)
-
-    def formula(
-        self,
-        target: Targets | None = None,
-        given: Iterable[str] = (),
-        *,
-        trained_on: Iterable[str] | None = None,
-    ) -> Any:
-        """The posterior predictive of `target`, as `text` and `latex`.
-
-        A new row has its inputs and `given`. Training rows have `trained_on`, which by default
-        is all that is not latent.
-        """
-        from sepset.plates.formula import predictive_formula
-
-        fit = self._mixed
-        return predictive_formula(fit.prior, target, given, trained_on, fit.latent)
 
     def cost(self, given: Given | None = None) -> NoReturn:
         raise DataError("only a network of discrete variables has a plan to cost")
