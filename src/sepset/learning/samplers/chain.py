@@ -39,7 +39,7 @@ class Chain:
         self.log_step = 0.0
         self.acceptance = 0.8
         self.gradients_used = 0
-        self._room = int(np.clip(_NUMBERS_IN_A_CALL // dimensions, 2, 128))
+        self._room = int(np.clip(_NUMBERS_IN_A_CALL // max(dimensions, 1), 2, 128))
         self._gradients_in_a_call = 64
 
     def example(self) -> tuple[Any, ...]:
@@ -93,7 +93,8 @@ class Chain:
         momenta, padded = np.zeros((self._room, len(self.position))), np.zeros(self._room)
         self.random.standard_normal(out=momenta[:count])
         padded[:count] = gains
-        keys = self.random.integers(2**32, size=(self._room, 2), dtype=np.uint32)
+        keys = np.zeros((self._room, 2), np.uint32)
+        keys[:count] = self.random.integers(2**32, size=(count, 2), dtype=np.uint32)
         return Orders(momenta, keys, padded, self.acceptance, depth, 0, count, 0)
 
     def _carry_out(self, point: Point, orders: Orders) -> tuple[Point, Floats]:

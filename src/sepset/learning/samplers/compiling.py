@@ -32,6 +32,6 @@ def compiled(function: Callable[..., Any], target: Target, *example: Any) -> Any
 def _compile(lowered: Any) -> Any:
     with jax.enable_x64():
         try:
-            return lowered.compile(_QUICK_ON_CPU)
+            return lowered.compile(_QUICK_ON_CPU if jax.default_backend() == "cpu" else None)
         except jax.errors.JaxRuntimeError:  # XLA's options come and go.
             return lowered.compile()

@@ -13,26 +13,22 @@ _MOST_APPROACHES = 60
 _NUMBERS_IN_A_WINDOW = 2**22
 
 
-def no_finite_start(count: int) -> ModelError:
-    return ModelError(
-        f"the model gives the data no probability, or no finite gradient, at each of {count} "
-        "starting points; check that every value is one that its distribution can take, "
-        "and that every scale is positive"
-    )
-
-
 def start(chains: Sequence[Chain], candidates: Floats) -> None:
     """Put the chains at the most probable candidates."""
     scout = chains[0]
     found = [(scout.potential, n) for n, position in enumerate(candidates) if scout.place(position)]
     if not found:
-        raise no_finite_start(len(candidates))
+        raise ModelError(
+            "the model gives the data no probability, or no finite gradient, at each of "
+            f"{len(candidates)} starting points; check that every value is one that its "
+            "distribution can take, and that every scale is positive"
+        )
     for number, chain in enumerate(chains):
         chain.place(candidates[sorted(found)[number % len(found)][1]])
         scales = 1 / np.sqrt(np.maximum(np.abs(chain.gradient), 1))
         chain.metric = diagonal(scales, chain.metric.directions.shape[1])
-        steepness = np.abs(chain.metric.whitened_gradient(chain.gradient)).max()
-        chain.log_step = -np.log(max(steepness, 4))
+        steepness = np.abs(chain.metric.whitened_gradient(chain.gradient)).max(initial=4)
+        chain.log_step = -np.log(steepness)
 
 
 def approach(chain: Chain) -> None:
@@ -68,16 +64,19 @@ def settle(chain: Chain, count: int) -> Run:
 def move(chain: Chain, positions: Floats) -> bool:
     """Go to the last of `positions`, which are recent ones in a new parameterisation."""
     gradients = []
-    for position in positions[-25:]:
+    for position in positions:
         if not chain.place(position):
             return False
         gradients.append(chain.gradient)
-    chain.metric = learnt(chain.metric, positions[-25:], np.array(gradients))
+    chain.metric = learnt(chain.metric, positions, np.array(gradients))
     return True
 
 
-def rescue(chains: Sequence[Chain], densities: Sequence[Floats]) -> bool:
-    """Move chains out of modes where the log density is clearly lower and there is less mass."""
+def rescue(chains: Sequence[Chain], densities: Sequence[Floats]) -> dict[int, int]:
+    """Move chains out of modes where the log density is clearly lower and there is less mass.
+
+    Returns the chain that each of them joined.
+    """
     levels = np.array([density.mean() for density in densities])
     masses = levels + [
         np.log(chain.metric.scales).sum() + np.log(chain.metric.stretches).sum() for chain in chains
@@ -85,9 +84,10 @@ def rescue(chains: Sequence[Chain], densities: Sequence[Floats]) -> bool:
     best = int(np.argmax(masses))
     margin = 2 + 2 * densities[best].std()
     stuck = (levels < levels[best] - margin) & (masses < masses[best] - 7)
-    for number in np.flatnonzero(stuck):
+    moves = dict.fromkeys(np.flatnonzero(stuck).tolist(), best)
+    for number in moves:
         chains[number].join(chains[best])
-    return bool(stuck.any())
+    return moves
 
 
 def _gains(count: int) -> Floats:
