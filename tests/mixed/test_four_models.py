@@ -99,7 +99,9 @@ def test_factor_analysis_matches_its_gaussian_and_fills_gaps():
     )
     posterior = model.fit({"x": truth.rvs(800, random)}, seed=0, draws=1000)
     test = truth.rvs(1000, random)
-    assert posterior.log_prob({"x": test}).mean() == pytest.approx(truth.logpdf(test).mean(), abs=0.02)
+    assert posterior.log_prob({"x": test}).mean() == pytest.approx(
+        truth.logpdf(test).mean(), abs=0.02
+    )
 
     gappy = np.where(np.arange(5) == np.arange(1000)[:, None] % 5, np.nan, test)
     prediction, gaps = posterior.predict({"x": gappy}), np.isnan(gappy)

@@ -99,7 +99,10 @@ def test_tables_and_functions_with_every_pattern_of_gaps():
 
     def density(i, j, k, u, v):
         covariance = np.array([[0.49, 0.98], [0.98, 4 * 0.49 + 0.25]])
-        centre, seen = np.array([means[j], 1 - 2 * k + 2 * means[j]]), [u is not None, v is not None]
+        centre, seen = (
+            np.array([means[j], 1 - 2 * k + 2 * means[j]]),
+            [u is not None, v is not None],
+        )
         chance = a[i] * b[i, j] * c[j, i, k]
         if not any(seen):
             return chance
@@ -125,7 +128,9 @@ def test_tables_and_functions_with_every_pattern_of_gaps():
     assert drawn["b"].value_counts(normalize=True, sort=False).tolist() == pytest.approx(
         belief.probs, abs=0.015
     )
-    assert (drawn["u"].mean(), drawn["u"].std()) == pytest.approx((hidden.mean, hidden.sd), abs=0.02)
+    assert (drawn["u"].mean(), drawn["u"].std()) == pytest.approx(
+        (hidden.mean, hidden.sd), abs=0.02
+    )
     assert not ((drawn["a"] == 0) & (drawn["b"] == 0)).any()
     with pytest.raises(sp.ImpossibleEvidence) as caught:
         model.query("v", {"a": 0, "b": 0, "u": 1.0})
@@ -134,12 +139,16 @@ def test_tables_and_functions_with_every_pattern_of_gaps():
 
 def test_a_correlated_array_with_gaps():
     covariance = np.array([[2.0, 0.8, 0.3], [0.8, 1.0, -0.4], [0.3, -0.4, 1.5]])
-    model = sp.BayesianNetwork(sp.Random("x", lambda: dist.MultivariateNormal(np.ones(3), covariance)))
+    model = sp.BayesianNetwork(
+        sp.Random("x", lambda: dist.MultivariateNormal(np.ones(3), covariance))
+    )
     belief = model.query("x", {"x": [2.0, None, None]})
     assert belief.exact
     assert belief.mean == pytest.approx(1 + covariance[0] / 2)
     assert belief.variance == pytest.approx(np.diag(covariance) - covariance[0] ** 2 / 2, abs=1e-12)
-    assert model.log_prob({"x": [2.0, None, None]}) == pytest.approx(stats.norm(1, 2**0.5).logpdf(2))
+    assert model.log_prob({"x": [2.0, None, None]}) == pytest.approx(
+        stats.norm(1, 2**0.5).logpdf(2)
+    )
 
 
 def test_an_array_of_hidden_bits():

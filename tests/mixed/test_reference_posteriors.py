@@ -6,7 +6,6 @@ import numpy as np
 import numpyro.distributions as dist
 import pytest
 from numpyro.distributions import constraints
-from public_data import data_folder
 
 import sepset as sp
 
@@ -67,10 +66,12 @@ def sblrc(data):
 
 
 @pytest.mark.parametrize("build", [earnings, kidiq, eight_schools, low_dim_gauss_mix, sblrc])
-def test_means_and_spreads(build):
-    (folder,) = data_folder("posteriordb").glob(f"{build.__name__}-*")
-    data, reference = (json.loads((folder / f"{n}.json").read_text()) for n in ("data", "reference"))
-    model, rows = build(data)
+def test_means_and_spreads(build, data):
+    (folder,) = (data / "posteriordb").glob(f"{build.__name__}-*")
+    given, reference = (
+        json.loads((folder / f"{n}.json").read_text()) for n in ("data", "reference")
+    )
+    model, rows = build(given)
     posterior = model.fit(rows, seed=0)
     assert posterior.diagnostics.converged
     draws = posterior.draws(4000)

@@ -2,12 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from types import MappingProxyType
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from sepset.arrays import Flags
+from sepset.arrays import Codes, Flags
 from sepset.data.measured import NEW_GROUP, group_codes
 from sepset.data.observed import Observed, present
 from sepset.errors import DataError, suggest
@@ -29,26 +30,41 @@ def prepared(model: MixedModel, groups: Groups, rows: Observed, targets: Sequenc
     """The rows, with known groups' inputs filled in."""
     for name, known in groups.inputs.items():
         rows = _with_group_input(model, groups, rows, name, known)
-    needed = needed_rows(model, rows, targets)
-    for name in model.inputs:
-        _require(model, rows, name, needed[name])
+    codes = {
+        per: group_codes(rows.column(model.variables[per]), known)
+        for per, known in groups.levels.items()
+    }
+    needed = needed_rows(model, rows, targets, codes)
     for per in model.groupings:
         users = [needed[name] for name in model.parameters if model.per(name) == per]
         _require(model, rows, per, used := np.any([np.zeros(len(rows), bool), *users], axis=0))
         if not groups.allow_new:
-            _require_known(rows[used], model.variables[per], groups.levels[per])
+            _require_known(rows, used & (codes[per] == NEW_GROUP), groups.levels[per])
+    for name in model.inputs:
+        _require(model, rows, name, needed[name])
     return rows
 
 
-def needed_rows(model: MixedModel, rows: Observed, targets: Sequence[str]) -> dict[str, Flags]:
-    """For each node, the rows in which it is a target, is observed, or has such a descendant."""
+def needed_rows(
+    model: MixedModel,
+    rows: Observed,
+    targets: Sequence[str],
+    codes: Mapping[str, Codes] = MappingProxyType({}),
+) -> dict[str, Flags]:
+    """For each node, the rows in which it is a target, is observed, or has such a descendant.
+
+    Where `codes` show a known group, its parameters are known, and need nothing.
+    """
     needed = {node.name: np.full(len(rows), node.name in targets) for node in model.nodes}
     for name in reversed(model.row_graph.topological_order):
         if name in rows.values and name in model.modelled:
             needed[name] |= any_entry(present(rows.values[name]))
         needed[name] |= name in rows.soft
+        passed = needed[name]
+        if (per := model.per(name)) is not None and per in codes:
+            passed = passed & (codes[per] == NEW_GROUP)
         for parent in model.row_graph.parents(name):
-            needed[parent] |= needed[name]
+            needed[parent] |= passed
     return needed
 
 
@@ -69,10 +85,9 @@ def _require(model: MixedModel, rows: Observed, name: str, needed: Flags) -> Non
         )
 
 
-def _require_known(rows: Observed, column: Variable, known: Variable) -> None:
-    labels = rows.column(column)
-    if (new := group_codes(labels, known) == NEW_GROUP).any():
-        label = labels[new.argmax()]
+def _require_known(rows: Observed, new: Flags, known: Variable) -> None:
+    if new.any():
+        label = rows.values[known.name][new.argmax()]
         raise DataError(
             f"row {rows.numbers[new.argmax()]}: the {known.name!r} {label!r} was not in the "
             f"training data; {suggest(label, known.states)} (`with_new_groups()` allows new ones)"

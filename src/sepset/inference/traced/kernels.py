@@ -59,6 +59,7 @@ class Explained:
     def __init__(self, sites: Sites, plan: Plan, unknowns: Known, row: Row, noises: Noises) -> None:
         self._sites, self._plan, self._row, self._noises = sites, plan, row, noises
         self._known = known_in(sites, plan, unknowns, row)
+        self._parents = {parent for name in plan.forward for parent in sites.parents(name)}
         self._summed = Summed(sites, plan, self._known, row)
         logs, self._particles = self._summed.for_each_kept(self._weighted)
         self._logs = self._summed.logs[:, None] + logs - math.log(logs.shape[1])
@@ -66,8 +67,9 @@ class Explained:
 
     def moments(self, targets: Sequence[str]) -> tuple[Any, dict[str, Any], dict[str, Any]]:
         def each(particle: Known, noise: Noise) -> dict[str, Any]:
-            known = self._forward({**self._known, **particle}, noise)
-            return {name: self._own_moments(name, known) for name in targets}
+            known, fault = self._forward({**self._known, **particle}, noise)
+            pairs = {name: self._own_moments(name, known) for name in targets}
+            return {name: (mean + fault, variance) for name, (mean, variance) in pairs.items()}
 
         by_combination = jax.vmap(jax.vmap(each), (0, None), axis_size=len(self._logs))
         found = by_combination(self._particles, self._noises.points)
@@ -97,8 +99,8 @@ class Explained:
                 combination = picked(self._logs[:, 0], ndtr(noise.pick))
             known = {**self._known, **self._summed.drawn(combination, ndtr(noise.normal))}
             known |= {name: values[combination, index] for name, values in self._particles.items()}
-            known = self._forward(known, noise)
-            return {name: known[name] + known.get(None, 0.0) for name in targets}
+            known, fault = self._forward(known, noise)
+            return {name: known[name] + fault for name in targets}
 
         samples = self._noises.samples
         assert samples is not None
@@ -108,7 +110,7 @@ class Explained:
         """Log weights whose mean is the inner densities' integral, and the particles."""
         inner, noise = Inner(self._sites, self._plan, known, self._row), self._noises.points
         count = 1 if noise is None else len(noise.pick)
-        logs, values = jnp.zeros(count), {}
+        logs, values = jnp.zeros(count), dict[str, Any]()
         if self._plan.sampled:
             logs, values = self._importance(inner)
         elif self._plan.gaussian:
@@ -132,17 +134,17 @@ class Explained:
             points
         )
 
-    def _forward(self, known: dict[Any, Any], noise: Noise) -> dict[Any, Any]:
-        """With the barren variables drawn. Under None is NaN if any was invalid, or else 0."""
-        layout = Layout.of_values(self._sites, self._plan.forward)
+    def _forward(self, known: dict[str, Any], noise: Noise) -> tuple[Known, Any]:
+        """With the barren variables drawn; and 0, or the NaN that a whole number cannot carry."""
+        layout, fault = Layout.of_values(self._sites, self._plan.forward), 0.0
         normal = layout.split(noise.normal[len(noise.normal) - layout.size :])
         for salt, name in enumerate(self._plan.forward, len(self._plan.inner)):
             made, family = self._sites.distribution(name, known), self._sites.family(name)
             value = drawn(made, family, normal[name], key_of(noise.words, salt))
             known[name] = with_seen(self._sites.typed(name, value), self._row, name)
-            if family.whole:
-                known[None] = known.get(None, 0.0) + 0 * value.sum()
-        return known
+            if family.whole and (name in self._parents or self._noises.samples is not None):
+                fault += 0 * value.sum()
+        return known, fault
 
     def _own_moments(self, name: str, known: Known) -> tuple[Any, Any]:
         if name not in self._plan.forward or not self._sites.family(name).has_moments:

@@ -46,7 +46,6 @@ class Mapped:
         return self._compiled(*arguments)
 
     def _looped(self, by_draw: Any, by_row: Any, shared: Any, count: Any) -> Any:
-        @jax.jit  # So that finding the results' shapes does not trace it a second time.
         def one_row(index: Any) -> Any:
             row = jax.tree.map(lambda column: column[index], by_row)
 
@@ -59,8 +58,11 @@ class Mapped:
             return jax.lax.map(one_draw, pairs, batch_size=self._batch)
 
         def fill(index: Any, results: Any) -> Any:
-            return jax.tree.map(lambda old, new: old.at[index].set(new), results, one_row(index))
+            return jax.tree.map(
+                lambda old, new: old.at[index].set(new), results, traced_once(index)
+            )
 
-        shapes = jax.eval_shape(one_row, count)
+        traced_once = jax.jit(one_row)
+        shapes = jax.eval_shape(traced_once, count)
         empty = jax.tree.map(lambda leaf: jnp.zeros((self.rows, *leaf.shape), leaf.dtype), shapes)
         return jax.lax.fori_loop(0, count, fill, empty)

@@ -62,8 +62,8 @@ def planned(
     numbers = [name for name in hidden if name not in discrete]
     inner = [name for name in scored if {name, *sites.parents(name)}.intersection(numbers)]
     forward = [name for name in wanted if name not in pattern.seen and name not in hidden]
-    kept = _scope(sites, inner + (forward if summing else []), discrete)
-    kept = _ordered(sites, kept | {name for name in targets if summing and name in discrete})
+    listed = _scope(sites, inner + (forward if summing else []), discrete)
+    kept = _ordered(sites, listed | {name for name in targets if summing and name in discrete})
     outer = [name for name in scored if name not in inner]
     gaussian = _gaussian(sites, numbers, inner)
     return Plan(
@@ -164,6 +164,6 @@ def _elimination_order(
 def _check_size(sites: Sites, names: Iterable[str]) -> None:
     if (count := combinations(sites, listed := _ordered(sites, names))) > MOST_COMBINATIONS:
         raise TooLarge(
-            f"summing out {', '.join(listed[:6])}{', ...' * (len(listed) > 6)} together takes about "
-            f"10^{math.log10(count):.0f} terms in each row; the limit is {MOST_COMBINATIONS:,}"
+            f"summing out {', '.join(listed[:6])}{', ...' * (len(listed) > 6)} together takes "
+            f"about 10^{math.log10(count):.0f} terms in each row; the limit is {MOST_COMBINATIONS:,}"
         )

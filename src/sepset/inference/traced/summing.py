@@ -58,7 +58,7 @@ class Summed:
         return Factor(names, self._over(names, log_factor).reshape(self._sizes(names)))
 
     def _findings(self, name: str) -> Factor:
-        """Where an entry is seen, only its first listed value counts, and stands for the seen one."""
+        """Of a seen entry only the first listed value counts, and it stands for the seen one."""
         logs = self._row.soft.get(name, np.zeros(self._sizes([name])))
         if name in self._row.seen:
             listed = self._listed(name)

@@ -75,7 +75,7 @@ class Density:
             return list(map(np.asarray, jax.jit(jax.vmap(each, (0, None)))(position, data)))
 
     def report(self, positions: Floats, data: Data) -> Report:
-        """For positions as (count, dimensions). If they lack the latents, ignore the likelihoods."""
+        """For positions as (count, dimensions). The likelihoods need their latents too."""
         parts = []
         with jax.enable_x64():
             for start in range(0, len(positions), self._block):

@@ -56,7 +56,7 @@ class Unknowns:
         self.layout = Layout(shapes)
 
     def placed(self, position: Any, levels: Mapping[str, Levels], centring: Known) -> Placed:
-        values, frames, total = dict[str, Any](), {}, jnp.zeros(())
+        values, frames, total = dict[str, Any](), dict[str, Any](), jnp.zeros(())
         for name, free in self.layout.split(position).items():
             if name in self._nodes:
                 own, log_prior = self._node(name, free)
