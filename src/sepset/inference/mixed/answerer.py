@@ -22,7 +22,7 @@ from sepset.model.mixed import MixedModel
 from sepset.model.probabilities import shape_of
 from sepset.model.quantity import Quantity, is_discrete
 
-_CHUNK_CELLS = 2**21  # Rows × draws × entries, in one array.
+_CHUNK_CELLS = 2**18  # Rows × draws × entries in one array, which then stays in the cache.
 
 
 class Moments(NamedTuple):

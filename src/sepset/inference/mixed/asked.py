@@ -108,7 +108,9 @@ class Asked:
 
     def _drawn(self, rows: Observed, targets: Sequence[str], fresh: Fresh) -> dict[str, Any]:
         log_weights, values = self.answerer.completed(rows, targets, fresh)
-        if len(fresh.picks) > 1 and (log_weights == log_weights[:, :1]).all():
+        if not (rows.soft or rows.values.keys() & set(self.answerer.model.modelled)) or (
+            len(fresh.picks) > 1 and (log_weights == log_weights[:, :1]).all()
+        ):
             return values
         pool = fresh._replace(picks=self._spread(max(4 * len(fresh.picks), _POOL), fresh.random))
         log_weights, pooled = self.answerer.completed(rows, targets, pool)

@@ -8,29 +8,41 @@ from numpy.typing import NDArray
 from sepset.arrays import Floats, Ints
 
 
+def no_evidence(rows: int, draws: int) -> Floats:
+    """Log weights that take no memory, and by which the functions here know to save work."""
+    return np.broadcast_to(0.0, (rows, draws))
+
+
 def normalised(log_weights: Floats) -> Floats:
     """NaN in a row that has no weight."""
+    if _are_equal(log_weights):
+        return np.broadcast_to(1 / log_weights.shape[1], log_weights.shape)
     with np.errstate(invalid="ignore"):
-        weights = np.exp(log_weights - log_weights.max(axis=1, keepdims=True))
-    weights /= weights.sum(axis=1, keepdims=True)
+        weights = log_weights - log_weights.max(axis=1, keepdims=True)
+    np.exp(weights, out=weights)
+    weights *= 1 / weights.sum(axis=1, keepdims=True)
     return np.asarray(weights)
 
 
 def effective(weights: Floats) -> Floats:
+    if _are_equal(weights):
+        return np.full(len(weights), float(weights.shape[1]))
     return np.asarray(np.nan_to_num(1 / np.einsum("rs,rs->r", weights, weights)))
 
 
 def log_mean(logs: Floats) -> tuple[Floats, Floats]:
     """(rows,) The log of the mean of exp(logs), and its standard error for independent draws."""
-    weights, count = normalised(logs), logs.shape[1]
-    means = logs.max(axis=1) - np.log(count * weights.max(axis=1))
+    weights, count, tops = normalised(logs), logs.shape[1], logs.max(axis=1)
+    means = tops - np.log(count * weights.max(axis=1))
     variances = np.maximum(np.einsum("rs,rs->r", weights, weights) - 1 / count, 0)
-    possible = logs.max(axis=1) != -np.inf
+    possible = tops != -np.inf
     return np.where(possible, means, -np.inf), np.where(possible, np.sqrt(variances), 0.0)
 
 
 def mean(weights: Floats, values: NDArray[Any]) -> Floats:
     """A draw with no weight may hold anything."""
+    if _are_equal(weights):
+        return np.asarray(values.mean(axis=1))
     if not weights.all():
         values = np.where(_spread(weights, values) == 0, 0, values)
     return np.asarray(np.einsum("rs,rs...->r...", weights, values))
@@ -39,9 +51,9 @@ def mean(weights: Floats, values: NDArray[Any]) -> Floats:
 def quantiles(weights: Floats, values: NDArray[Any], chances: Floats) -> Floats:
     """(chances, rows, ...) Each draw sits at the middle of its weight; counts stay whole."""
     values = np.moveaxis(values, 1, -1)
-    if (weights == weights[:, :1]).all():
-        method = "hazen" if values.dtype.kind == "f" else "inverted_cdf"
-        return np.quantile(np.sort(values), chances, axis=-1, method=method).astype(float)  # type: ignore[no-any-return, call-overload]
+    if _are_equal(weights) or (weights == weights[:, :1]).all():
+        ordered = np.sort(values)
+        return np.array([_plain_quantile(ordered, chance) for chance in chances], float)
     shares = np.broadcast_to(
         np.expand_dims(weights, tuple(range(1, values.ndim - 1))), values.shape
     )
@@ -49,6 +61,19 @@ def quantiles(weights: Floats, values: NDArray[Any], chances: Floats) -> Floats:
     ordered, shares = np.take_along_axis(values, order, -1), np.take_along_axis(shares, order, -1)
     found = np.array([_quantile(ordered, shares, chance) for chance in chances])
     return np.where(np.isnan(shares[..., 0]), np.nan, found)
+
+
+def _plain_quantile(ordered: NDArray[Any], chance: float) -> Any:
+    count = ordered.shape[-1]
+    if ordered.dtype.kind != "f":
+        return ordered[..., int(np.ceil(chance * count)) - 1]
+    below, share = divmod(max(chance * count - 0.5, 0), 1)
+    low, high = ordered[..., int(below)], ordered[..., min(int(below) + 1, count - 1)]
+    return low + share * (high - low)
+
+
+def _are_equal(weights: Floats) -> bool:
+    return weights.strides == (0, 0) and bool(weights.size) and bool(np.isfinite(weights[0, 0]))
 
 
 def _quantile(ordered: NDArray[Any], shares: Floats, chance: float) -> Floats:

@@ -1,6 +1,7 @@
 """Answers from a model's NumPyro distributions, under each draw of its unknowns."""
 
 import copy
+import math
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Self
 
@@ -12,6 +13,7 @@ from sepset.data.observed import Observed
 from sepset.errors import ModelError
 from sepset.inference.mixed.answerer import Answerer, Completed, Fresh, Moments
 from sepset.inference.mixed.inputs import Groups, any_entry
+from sepset.inference.mixed.weighted import no_evidence
 from sepset.inference.traced import programs
 from sepset.inference.traced.distributions import NEVER
 from sepset.inference.traced.integrating import Layout
@@ -57,13 +59,14 @@ class TracedAnswerer(Answerer):
         if not len(rows):
             return np.zeros((0, self.draws))
         smooth = smooth and self.model.has_doubt
-        return self._logs(rows, self._run(programs.Scoring, rows, (), self.draws, smooth))
+        logs = self._run(programs.Scoring, rows, (), self.draws, smooth)
+        return self._logs(rows, logs, self.draws)
 
     def moments(self, rows: Observed, targets: Sequence[str]) -> Moments:
         if not len(rows):
             return Moments(np.zeros((0, self.draws)), *[self._empty(targets, self.draws)] * 2)
         logs, means, variances = self._run(programs.Averaging, rows, targets, self.draws)
-        logs = self._logs(rows, logs)
+        logs = self._logs(rows, logs, self.draws)
         for name in targets:
             self._check(rows, logs, name, means[name], variances[name])
         return Moments(logs, means, variances)
@@ -76,7 +79,7 @@ class TracedAnswerer(Answerer):
             logs, values = self._run(programs.Spreading, rows, targets, self.draws)
         else:
             logs, values = self._run(programs.Drawing, rows, targets, programs.FRESH_BLOCK, fresh)
-        logs = self._logs(rows, logs).repeat(values[targets[0]].shape[2], axis=1)
+        logs = self._logs(rows, logs, math.prod(values[targets[0]].shape[1:3]))
         for name in targets:
             flat = values[name].reshape(logs.shape + values[name].shape[3:])
             self._check(rows, logs, name, flat)
@@ -110,6 +113,8 @@ class TracedAnswerer(Answerer):
             order.append(places)
         if len(parts) == 1:
             return parts[0]
+        if kind is not programs.Scoring and any(part[0] is not None for part in parts):
+            parts = [_with_weights(part, len(own)) for part, own in zip(parts, order, strict=True)]
         restored = np.argsort(np.concatenate(order))
         return jax.tree.map(lambda *leaves: np.concatenate(leaves)[restored], *parts)
 
@@ -121,7 +126,12 @@ class TracedAnswerer(Answerer):
             compiled.setdefault(key, kind(self._sites, pattern, tuple(targets), draws))
         return compiled[key]
 
-    def _logs(self, rows: Observed, logs: Floats) -> Floats:
+    def _logs(self, rows: Observed, logs: Floats | None, count: int) -> Floats:
+        """(rows, count), where a draw may have several samples."""
+        if logs is None:
+            return no_evidence(len(rows), count)
+        if count > logs.shape[1]:
+            logs = logs.repeat(count // logs.shape[1], axis=1)
         if not logs.min() > NEVER / 2:
             self._check(rows, logs, None, logs)
             logs[logs < NEVER / 2] = -np.inf
@@ -141,6 +151,11 @@ class TracedAnswerer(Answerer):
         shapes = Layout.of_values(self._sites, targets).shapes
         kinds = {name: int if self._is_whole(name) else float for name in targets}
         return {name: np.zeros((0, count, *shapes[name]), kinds[name]) for name in targets}
+
+
+def _with_weights(results: tuple[Any, ...], rows: int) -> tuple[Any, ...]:
+    draws = jax.tree.leaves(results)[0].shape[1]
+    return (no_evidence(rows, draws), *results[1:]) if results[0] is None else results
 
 
 def invalid_distribution(row: int, name: str | None) -> ModelError:

@@ -54,7 +54,10 @@ def joint_log_density(sites: Sites, plan: Plan, unknowns: Known, row: Row, posit
 
 
 class Explained:
-    """Weighted particles for the row's hidden variables, as (combinations, points)."""
+    """Weighted particles for the row's hidden variables, as (combinations, points).
+
+    Results start with the draw's log weight, or with None if the row holds no evidence.
+    """
 
     def __init__(self, sites: Sites, plan: Plan, unknowns: Known, row: Row, noises: Noises) -> None:
         self._sites, self._plan, self._row, self._noises = sites, plan, row, noises
@@ -64,6 +67,7 @@ class Explained:
         logs, self._particles = self._summed.for_each_kept(self._weighted)
         self._logs = self._summed.logs[:, None] + logs - math.log(logs.shape[1])
         self.log_evidence = log_sum(self._logs.ravel())
+        self._log_weight = self.log_evidence if plan.pattern.has_evidence else None
 
     def moments(self, targets: Sequence[str]) -> tuple[Any, dict[str, Any], dict[str, Any]]:
         def each(particle: Known, noise: Noise) -> dict[str, Any]:
@@ -86,7 +90,7 @@ class Explained:
             name: average(variance + jnp.where(jnp.isinf(mean), 0, mean - means[name]) ** 2)
             for name, (mean, variance) in found.items()
         }
-        return self.log_evidence, means, variances
+        return self._log_weight, means, variances
 
     def completed(self, targets: Sequence[str]) -> tuple[Any, dict[str, Any]]:
         """One for each sample's noise."""
@@ -104,7 +108,7 @@ class Explained:
 
         samples = self._noises.samples
         assert samples is not None
-        return self.log_evidence, jax.vmap(each)(jnp.arange(len(samples.pick)), samples)
+        return self._log_weight, jax.vmap(each)(jnp.arange(len(samples.pick)), samples)
 
     def _weighted(self, known: Known) -> tuple[Any, dict[str, Any]]:
         """Log weights whose mean is the inner densities' integral, and the particles."""

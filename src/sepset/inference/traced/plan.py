@@ -20,6 +20,10 @@ class Pattern(NamedTuple):
     new_groups: frozenset[str] = frozenset()
     """The grouping columns that may hold an unseen group."""
 
+    @property
+    def has_evidence(self) -> bool:
+        return bool(self.seen or self.gappy or self.soft)
+
 
 class Plan(NamedTuple):
     """Names are in topological order. A gappy variable with observed descendants is hidden too."""

@@ -48,7 +48,7 @@ class Problem:
         self._sites = sites = Sites.of(fit.prior.with_inputs(closed) if closed else fit.prior)
         self._plans, self._numbers, arrays, weights = list[Plan](), list[Ints](), [], []
         for pattern, places, rows in by_pattern(sites, fit.rows, fit.groups):
-            if pattern.seen or pattern.gappy:
+            if pattern.has_evidence:
                 plan = planned(sites, pattern)
                 copies, own = _copies(sites, plan, fit.rows[places])
                 self._plans.append(plan)
