@@ -19,6 +19,9 @@ class MixedPosterior(MixedVerbs, Posterior):
     def __init__(self, fit: MixedFit) -> None:
         self.__dict__.update(_model=fit.model, _fit=fit)
 
+    # Fits of one prior to different data share their model, so that cannot tell them apart.
+    __eq__, __hash__ = object.__eq__, object.__hash__
+
     def with_new_groups(self) -> "MixedPosterior":
         """The same posterior, in which the rows of each unseen group share a fresh effect."""
         return MixedPosterior(replace(self._mixed, new_groups=True))
