@@ -1,6 +1,6 @@
 """Fast, exact answers from probabilistic graphical models."""
 
-from sepset import examples
+from sepset import examples, plots
 from sepset.errors import (
     DataError,
     FormatError,
@@ -69,5 +69,6 @@ __all__ = [
     "limits",
     "load",
     "load_evidence",
+    "plots",
     "save_evidence",
 ]

@@ -1,3 +1,6 @@
+from dataclasses import replace
+
+import numpy as np
 import pandas as pd
 import plated_models as models
 import pytest
@@ -86,6 +89,19 @@ def test_gaps_in_training_tie_a_posteriors_parameters(keep_rows):
     assert pair().fit(barren, 0, keep_rows=keep_rows).formula("y").text.endswith(APART)
     gappy = rows.assign(c=rows.c.where(rows.index > 0))
     assert pair().fit(gappy, 0, keep_rows=keep_rows).formula("y").text.endswith(TOGETHER)
+
+
+def test_a_mixed_posterior_follows_the_columns_that_it_was_fitted_to():
+    model = sp.BayesianNetwork(
+        sp.Table("c", [0, 1], FLAT, latent=True),
+        sp.LinearGaussian("y", parents=["c"], prior=sp.NormalInverseGamma()),
+    )
+    assert model.formula().text.endswith(TOGETHER)
+    posterior = model.fit({"c": [0, 1, 1, 0, 1], "y": [0.1, 2.0, 3.1, 0.4, None]})
+    assert posterior.formula().text.endswith(APART)
+    rows = posterior._fit.rows
+    gappy = replace(posterior._fit, rows=rows.with_values({"c": np.array([-1, 1, 1, 0, 1])}))
+    assert type(posterior)(gappy).formula().text.endswith(TOGETHER)
 
 
 def test_latex_keeps_names_as_text():

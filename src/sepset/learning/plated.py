@@ -32,7 +32,6 @@ def _without_all_rows(fit: Fit | MixedFit, template: Template) -> Training:
     seen = template.training.seen.difference(fit.latent)
     unsure = frozenset(template.modelled) - seen
     if isinstance(fit, Fit) and fit.rows is not None:
-        lacking = (fit.rows.codes < 0).any(axis=0)
-        listed = zip(template.variables, lacking, strict=True)
-        return Training(seen, unsure.union(name for name, lacks in listed if lacks))
+        columns = zip(template.variables, fit.rows.codes.T, strict=True)
+        return Training(seen, unsure.union(name for name, codes in columns if (codes < 0).any()))
     return Training(seen, unsure if fit.diagnostics.method == "exact" else unsure | seen)
