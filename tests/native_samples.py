@@ -43,6 +43,39 @@ def field():
     return sp.MarkovNetwork(states, sp.Factor(["Call", "Coin"], [[1, 2], [3, 4]]), sp.Factor([], 2))
 
 
+MEASURED = {
+    "x": [0.0, 1.0, 2.0, 3.0, 4.0, 5.0],
+    "Kind": ["a", "b", "a", "b", "a", "b"],
+    "y": [1.2, 0.1, 4.9, -2.3, 9.1, -3.8],
+}
+
+
+def lines(prior=None):
+    """Every kind of node that a mixed network keeps in its file."""
+    return sp.BayesianNetwork(
+        sp.Input("x", about=sp.About("Dose")),
+        sp.Input("v", columns=["left", "right"]),
+        sp.Table("Kind", ["a", "b"], sp.Dirichlet(1.0)),
+        sp.NoisyOr("Alarm", YES_NO, {"Kind": {"b": 0.5}}, leak=0.1, latent=True),
+        sp.LinearGaussian("y", parents=["Kind", "x"], prior=prior or sp.NormalInverseGamma()),
+        sp.LinearGaussian("z", [1, -2], {"y": 0.5}, 3, ["Alarm"], latent=True),
+        about=sp.About("Lines"),
+    )
+
+
+def grouped(**changed):
+    """A network with functions. Keywords replace its nodes."""
+    import numpyro.distributions as dist
+
+    nodes = [
+        sp.Parameter("spread", dist.HalfNormal(2)),
+        sp.Parameter("level", lambda spread: dist.Normal(0, spread), per="Kind"),
+        sp.Input("x"),
+        sp.Random("y", lambda x, level: dist.Normal(level * x, 0.5)),
+    ]
+    return sp.BayesianNetwork(*({node.name: node for node in nodes} | changed).values())
+
+
 MAKERS = {
     "network": every_node,
     "markov": field,
@@ -51,6 +84,10 @@ MAKERS = {
     "point": lambda: coin().fit(COMPLETE, seed=0, method="maximum-likelihood"),
     "markov-fit": lambda: field().fit(COMPLETE, seed=0, latent=["Alone"]),
 }
+
+
+ODD = [None, True, -1, 0, 1, 2, 8, 2**40, 10**400, 0.5, "", "Coin", "table", "noisy-or", "exact"]
+ODD += [[], {}, [0], [2**62, 0], [1] * 70, ["Coin", "Coin"], {"float": "nan"}, {"float": []}]
 
 
 def members(path):
@@ -76,3 +113,20 @@ def rewrite(path, content, compression=zipfile.ZIP_STORED):
                     np.save(file, data)
             elif data is not None:
                 archive.writestr(name, json.dumps(data) if isinstance(data, dict) else data)
+
+
+def change(path, place, value):
+    """Set the value at a place such as "nodes/0/name" in the document."""
+    holder = whole = document(path)
+    *steps, last = (int(step) if step.isdigit() else step for step in place.split("/"))
+    for step in steps:
+        holder = holder[step]
+    holder[last] = value
+    rewrite(path, {"sepset.json": whole})
+
+
+def places(value, above=""):
+    if isinstance(value, dict | list):
+        for key in value if isinstance(value, dict) else range(len(value)):
+            yield f"{above}{key}"
+            yield from places(value[key], f"{above}{key}/")

@@ -4,21 +4,50 @@ import os
 from typing import Any
 
 from sepset import formats
+from sepset.errors import DataError
 from sepset.learning.result import Fit
+from sepset.model.mixed import MixedModel
 from sepset.model.variable import State
 from sepset.network import BayesianNetwork, MarkovNetwork, wrapped
 from sepset.posterior import Posterior
 from sepset.verbs import Network
 
 
-def load(path: str | os.PathLike[str]) -> BayesianNetwork | MarkovNetwork | Posterior:
-    """Read a model in the format that the suffix names. Only `.sepset` holds a posterior."""
-    if not formats.is_native(path):
-        return wrapped(formats.read_model(path))
-    from sepset.storage.discrete import load_native
+def load(
+    path: str | os.PathLike[str], model: BayesianNetwork | None = None
+) -> BayesianNetwork | MarkovNetwork | Posterior:
+    """Read a model in the format that the suffix names. Only `.sepset` holds a posterior.
 
-    held = load_native(path)
+    A file holds no code. If the network has `Parameter` or `Random` nodes, pass it as `model`,
+    which is checked against the file.
+    """
+    from sepset.learning.mixed.result import MixedFit
+
+    handed = _handed(model)
+    held: Any
+    if formats.is_native(path):
+        from sepset.storage.native import load_native
+
+        held = load_native(path, lambda recipe: handed)
+    else:
+        held = formats.read_model(path)
+    checked = formats.is_native(path) and isinstance(held, MixedFit | MixedModel)
+    if model is not None and not checked:
+        raise DataError(f"{os.fspath(path)} holds its whole model; load it without `model`")
+    if isinstance(held, MixedFit):
+        from sepset.mixed.posterior import MixedPosterior
+
+        return MixedPosterior(held)
     return Posterior(held) if isinstance(held, Fit) else wrapped(held)
+
+
+def _handed(model: object) -> MixedModel | None:
+    if model is None:
+        return None
+    if not isinstance(model, BayesianNetwork):
+        raise DataError(f"`model` is the BayesianNetwork that was fitted, not {model!r:.80}")
+    own: Any = model._model
+    return own if isinstance(own, MixedModel) else MixedModel(own.nodes)
 
 
 def from_pgmpy(model: Any) -> BayesianNetwork | MarkovNetwork:

@@ -4,14 +4,21 @@ from functools import cache
 
 import numpy as np
 import pytest
-from native_samples import COMPLETE, MAKERS, document, members, numbers, rewrite
+from native_samples import (
+    COMPLETE,
+    MAKERS,
+    ODD,
+    change,
+    document,
+    members,
+    numbers,
+    places,
+    rewrite,
+)
 
 import sepset as sp
 from sepset.engine.lanes import LANES
 from sepset.storage import discrete as storage
-
-ODD = [None, True, -1, 0, 1, 2, 8, 2**40, 10**400, 0.5, "", "Coin", "table", "noisy-or", "exact"]
-ODD += [[], {}, [0], [2**62, 0], [1] * 70, ["Coin", "Coin"], {"float": "nan"}, {"float": []}]
 
 
 @cache
@@ -26,23 +33,6 @@ def saved(tmp_path):
         return tmp_path / "m.sepset"
 
     return save
-
-
-def change(path, place, value):
-    """Set the value at a place such as "nodes/0/name" in the document."""
-    holder = whole = document(path)
-    *steps, last = (int(step) if step.isdigit() else step for step in place.split("/"))
-    for step in steps:
-        holder = holder[step]
-    holder[last] = value
-    rewrite(path, {"sepset.json": whole})
-
-
-def places(value, above=""):
-    if isinstance(value, dict | list):
-        for key in value if isinstance(value, dict) else range(len(value)):
-            yield f"{above}{key}"
-            yield from places(value[key], f"{above}{key}/")
 
 
 def is_refused(path):

@@ -90,7 +90,8 @@ def test_every_part_of_a_fit_is_stored(path):
     (posterior := MAKERS["sampled"]()).save(path)
     stored = document(path)
     assert set(stored) == {"format", "version", "kind", *vars(posterior._fit)}
-    assert set(stored["diagnostics"]) == set(vars(posterior.diagnostics))
+    mixed_only = {"pareto_k", "integrated", "symmetric"}
+    assert set(stored["diagnostics"]) == set(vars(posterior.diagnostics)) - mixed_only
 
 
 def test_diagnostics_that_are_not_finite(path):

@@ -98,9 +98,11 @@ def read_model(path: PathLike) -> AnyModel:
 
 def write_model(model: AnyModel, path: PathLike) -> None:
     if is_native(path):
+        from sepset.formats.native.mixed import mixed_document
         from sepset.formats.native.models import model_document
 
-        write_native(lambda: model_document(model), path)
+        document: Any = mixed_document if isinstance(model, MixedModel) else model_document
+        write_native(lambda: document(model), path)
     else:
         _write_foreign(model, path)
 

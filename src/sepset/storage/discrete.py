@@ -7,23 +7,19 @@ import numpy as np
 
 from sepset import formats
 from sepset.arrays import Floats
-from sepset.formats.native.entries import Entry, plain
-from sepset.formats.native.models import READERS, model_document, read_model
-from sepset.learning.result import Diagnostics, Fit, KeptRows
+from sepset.formats.native.entries import Entry
+from sepset.formats.native.models import model_document, read_model
+from sepset.learning.result import Fit, KeptRows
 from sepset.model.directed import DirectedModel
 from sepset.model.noisy import NoisyMax
 from sepset.model.priors import Rows
 from sepset.model.probabilities import shape_of
+from sepset.storage import common
 
-_KIND = "discrete-posterior"
+KIND = "discrete-posterior"
 _DIRECTED_METHODS = ("exact", "gibbs", "map", "maximum-likelihood")
 _UNDIRECTED_METHODS = ("penalised-likelihood",)
-_DIAGNOSTICS = (
-    *("method", "cases", "converged", "iterations", "chains"),
-    *("r_hat", "ess", "median_ess", "divergences"),
-)
 _BLOCK = 8  # Draws fill whole blocks of the engine's lanes.
-_MOST_DRAWS = 2**31
 _ROUNDING = 1e-9
 
 
@@ -31,17 +27,10 @@ def save_fit(fit: Fit, path: formats.PathLike) -> None:
     formats.write_native(lambda: _document(fit), path)
 
 
-def load_native(path: formats.PathLike) -> formats.Model | Fit:
-    readers: dict[str, Any] = {**READERS, _KIND: _read_fit}
-    with formats.opened_native(path) as entry:
-        held: formats.Model | Fit = entry.chosen(readers)(entry)
-        return held
-
-
 def _document(fit: Fit) -> dict[str, Any]:
     return {
-        "kind": _KIND,
-        "diagnostics": {name: plain(getattr(fit.diagnostics, name)) for name in _DIAGNOSTICS},
+        "kind": KIND,
+        "diagnostics": common.diagnostics_document(fit.diagnostics),
         "entropy": list(fit.entropy),
         "draws": fit.draws,
         "latent": fit.latent,
@@ -58,21 +47,22 @@ def _by_node(arrays: Mapping[str, Sequence[Floats]]) -> list[dict[str, Any]]:
     return [{"node": name, "arrays": list(listed)} for name, listed in arrays.items()]
 
 
-def _read_fit(entry: Entry) -> Fit:
+def read_fit(entry: Entry) -> Fit:
     model, prior = read_model(entry["model"]), read_model(entry["prior"])
     if _structure(model) != _structure(prior):
         raise entry["model"].fault("must have the variables and the structure of /prior")
     priors = prior.priors if isinstance(prior, DirectedModel) else {}
-    diagnostics = _read_diagnostics(entry["diagnostics"], isinstance(prior, DirectedModel))
+    methods = _DIRECTED_METHODS if isinstance(prior, DirectedModel) else _UNDIRECTED_METHODS
+    diagnostics = common.read_diagnostics(entry["diagnostics"], methods)
     draws = _read_draws(entry["draws"], isinstance(prior, DirectedModel))
     sampled = priors if diagnostics.method == "gibbs" else {}
     fit = Fit(
         model,
         prior,
         diagnostics,
-        [number.whole() for number in entry["entropy"].listed(2)],
+        common.read_entropy(entry["entropy"]),
         draws,
-        _read_latent(entry["latent"], prior),
+        common.read_names(entry["latent"], prior.variables),
         _read_by_node(entry["counts"], priors, 1),
         _read_by_node(entry["components"], sampled, draws),
         _read_rows(entry["rows"], prior, diagnostics.method),
@@ -97,36 +87,11 @@ def _structure(model: formats.Model) -> object:
     ]
 
 
-def _read_diagnostics(entry: Entry, directed: bool) -> Diagnostics:
-    methods = _DIRECTED_METHODS if directed else _UNDIRECTED_METHODS
-    if not 0 <= (cases := entry["cases"].number()) < np.inf:
-        raise entry["cases"].fault("must be finite and not negative")
-    optional: dict[str, Any] = {
-        name: None if entry[name].is_null else entry[name].number()
-        for name in ("r_hat", "ess", "median_ess")
-    }
-    return Diagnostics(
-        method=entry.chosen({method: method for method in methods}, "method"),
-        cases=cases,
-        converged=entry["converged"].of_type(bool),
-        iterations=entry["iterations"].whole(),
-        chains=entry["chains"].whole(),
-        divergences=entry["divergences"].whole(),
-        **optional,
-    )
-
-
 def _read_draws(entry: Entry, directed: bool) -> int:
-    draws = entry.whole(_BLOCK, _MOST_DRAWS) if directed else entry.whole(0, 0)
+    draws = entry.whole(_BLOCK, common.MOST_DRAWS) if directed else entry.whole(0, 0)
     if draws % _BLOCK:
         raise entry.fault(f"must be a multiple of {_BLOCK}")
     return draws
-
-
-def _read_latent(entry: Entry, prior: formats.Model) -> tuple[str, ...]:
-    if not all(name in prior.variables for name in entry.texts()):
-        raise entry.fault("must name variables of the model")
-    return tuple(entry.texts())
 
 
 def _read_by_node(

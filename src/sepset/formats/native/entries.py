@@ -1,7 +1,7 @@
 """Reading a document whose every value is checked, and whose faults say where they are."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from typing import Any, TypeVar
 
 import numpy as np
@@ -25,6 +25,7 @@ _NOT_FINITE = ("inf", "-inf", "nan")
 
 def plain(value: Any) -> Any:
     """A value as JSON can hold it, which has no infinity or NaN."""
+    value = value.item() if isinstance(value, np.generic) else value
     if isinstance(value, float) and not math.isfinite(value):
         return {"float": str(float(value))}
     return value
@@ -75,6 +76,12 @@ class Entry:
             raise self.fault(f"has {len(values)} items, but needs {count}")
         return [Entry(value, self._pools, f"{self._place}/{i}") for i, value in enumerate(values)]
 
+    def members(self, allowed: Container[str] | None = None) -> "dict[str, Entry]":
+        for key in self.of_type(dict):
+            if allowed is not None and key not in allowed:
+                raise self.fault(f"cannot have the member {key[:40]!r}")
+        return {key: self[key] for key in self._value}
+
     def texts(self) -> list[str]:
         return [item.of_type(str) for item in self.listed()]
 
@@ -109,6 +116,16 @@ class Entry:
         if values.size and not (values.min() >= 0 and values.max() < np.inf):
             raise self.fault("must hold finite numbers that are not negative")
         return values
+
+    def reals(self, shape: tuple[int | None, ...]) -> Floats:
+        """The same, of any sign."""
+        if not np.isfinite(values := self.floats(shape)).all():
+            raise self.fault("must hold finite numbers")
+        return values
+
+    def floats(self, shape: tuple[int | None, ...]) -> Floats:
+        """The same, with any infinities and NaNs."""
+        return self._array("float64", shape)
 
     def positions(self, shape: tuple[int | None, ...], counts: Any, least: int = 0) -> Codes:
         """A read-only array of positions among `counts` states."""

@@ -1,11 +1,11 @@
 """Bayesian and Markov networks, to the document and back."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
 
 from sepset.formats.native.entries import Entry, plain
-from sepset.formats.native.nodes import KINDS, Head, check_expansion, kind_of
+from sepset.formats.native.nodes import KINDS, Head, Kind, check_expansion, kind_of
 from sepset.model.about import NOTHING, About
 from sepset.model.directed import DirectedModel
 from sepset.model.probabilities import shape_of
@@ -15,10 +15,11 @@ from sepset.model.variable import Variable, Variables
 
 def model_document(model: DirectedModel | UndirectedModel) -> dict[str, Any]:
     if isinstance(model, DirectedModel):
-        return {"kind": "bayesian-network", "about": _about(model.about), "nodes": _nodes(model)}
+        nodes = node_documents(model.nodes, model.parents_of, KINDS)
+        return {"kind": "bayesian-network", "about": about_document(model.about), "nodes": nodes}
     return {
         "kind": "markov-network",
-        "variables": list(map(_variable, model.variables.in_order)),
+        "variables": list(map(variable_document, model.variables.in_order)),
         "factors": [
             {"kind": "table", "variables": factor.variables, "values": factor.values}
             for factor in model.factors
@@ -26,51 +27,61 @@ def model_document(model: DirectedModel | UndirectedModel) -> dict[str, Any]:
     }
 
 
-def _nodes(model: DirectedModel) -> list[dict[str, Any]]:
-    kinds = list(map(kind_of, model.nodes))
-    heads = [Head(n.variable, model.parents_of(n), n.latent, n.about) for n in model.nodes]
-    check_expansion(zip(map(KINDS.__getitem__, kinds), heads, strict=True))  # Or it would not load.
+def node_documents(
+    nodes: Sequence[Any], parents_of: Callable[[Any], list[Variable]], known: Mapping[str, Kind]
+) -> list[dict[str, Any]]:
+    kinds = [kind_of(node, known) for node in nodes]
+    heads = [Head(node.variable, parents_of(node), node.latent, node.about) for node in nodes]
+    check_expansion(zip(map(known.__getitem__, kinds), heads, strict=True))  # Or it would not load.
     return [
         {
             "kind": kind,
-            **_variable(node.variable),
+            **variable_document(node.variable),
             "parents": node.parents,
             "latent": node.latent,
-            "about": _about(node.about),
-            **KINDS[kind].write(node, head.parents),
+            "about": about_document(node.about),
+            **known[kind].write(node, head.parents),
         }
-        for node, kind, head in zip(model.nodes, kinds, heads, strict=True)
+        for node, kind, head in zip(nodes, kinds, heads, strict=True)
     ]
 
 
-def _variable(variable: Variable) -> dict[str, Any]:
+def variable_document(variable: Variable) -> dict[str, Any]:
     return {"name": variable.name, "states": list(map(plain, variable.states))}
 
 
-def _about(about: About) -> dict[str, Any] | None:
+def about_document(about: About) -> dict[str, Any] | None:
     return None if about == NOTHING else asdict(about)
 
 
 def _read_directed(entry: Entry) -> DirectedModel:
     entries = entry["nodes"].listed()
-    kinds = [node.chosen(KINDS) for node in entries]
-    variables = Variables(map(_read_variable, entries))
+    for node in entries:  # A later release's kind is named before its members are missed.
+        node.chosen(KINDS)
+    nodes = read_nodes(entries, Variables(map(read_variable, entries)), KINDS)
+    return DirectedModel(nodes, read_about(entry["about"]))
+
+
+def read_nodes(
+    entries: Sequence[Entry], variables: Variables, known: Mapping[str, Kind]
+) -> list[Any]:
+    """`variables` has those of the nodes and of their parents."""
+    kinds = [node.chosen(known) for node in entries]
     heads = [
         Head(
-            variable,
+            variables[node["name"].of_type(str)],
             _named(node["parents"], variables),
             node["latent"].of_type(bool),
-            _read_about(node["about"]),
+            read_about(node["about"]),
         )
-        for node, variable in zip(entries, variables.in_order, strict=True)
+        for node in entries
     ]
     check_expansion(zip(kinds, heads, strict=True))
-    nodes = [kind.read(node, head) for kind, node, head in zip(kinds, entries, heads, strict=True)]
-    return DirectedModel(nodes, _read_about(entry["about"]))
+    return [kind.read(node, head) for kind, node, head in zip(kinds, entries, heads, strict=True)]
 
 
 def _read_undirected(entry: Entry) -> UndirectedModel:
-    variables = Variables(map(_read_variable, entry["variables"].listed()))
+    variables = Variables(map(read_variable, entry["variables"].listed()))
     factors = [
         factor.chosen({"table": _read_factor})(factor, variables)
         for factor in entry["factors"].listed()
@@ -83,7 +94,7 @@ def _read_factor(entry: Entry, variables: Variables) -> Factor:
     return Factor(entry["variables"].texts(), entry["values"].amounts(shape))
 
 
-def _read_variable(entry: Entry) -> Variable:
+def read_variable(entry: Entry) -> Variable:
     states = [state.state() for state in entry["states"].listed()]
     return Variable(entry["name"].of_type(str), states)
 
@@ -95,7 +106,7 @@ def _named(entry: Entry, variables: Variables) -> list[Variable]:
     return [variables[name] for name in names]
 
 
-def _read_about(entry: Entry) -> About:
+def read_about(entry: Entry) -> About:
     if entry.is_null:
         return NOTHING
     position = entry["position"]

@@ -1,7 +1,7 @@
 """Each kind of node, to the document and back."""
 
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -33,15 +33,15 @@ class Head(NamedTuple):
 
 
 class Kind(NamedTuple):
-    holder: type[Node]
+    holder: type
     write: Callable[[Any, Sequence[Variable]], dict[str, Any]]
-    read: Callable[[Entry, Head], Node]
+    read: Callable[[Entry, Head], Any]
     expanded: Callable[[Head], int]
     """How many entries the node grows to in memory, beyond those in the file."""
 
 
-def kind_of(node: Node) -> str:
-    for name, kind in KINDS.items():
+def kind_of(node: Any, kinds: Mapping[str, Kind]) -> str:
+    for name, kind in kinds.items():
         if isinstance(node, kind.holder):
             return name
     raise FormatError(f"{node.name!r} is a {type(node).__name__}, which the format cannot hold")
@@ -50,7 +50,7 @@ def kind_of(node: Node) -> str:
 def check_expansion(nodes: Iterable[tuple[Kind, Head]]) -> None:
     if sum(kind.expanded(head) for kind, head in nodes) > MAX_TABLE_ENTRIES:
         raise TooLarge(
-            f"the deterministic and noisy nodes expand to more than {MAX_TABLE_ENTRIES:,} entries"
+            f"the nodes that are not spelt out expand to more than {MAX_TABLE_ENTRIES:,} entries"
         )
 
 
