@@ -87,4 +87,4 @@ def _reason(error: Exception) -> str:
         return "the machine ran out of memory; try a lower --memory or fewer --threads"
     if isinstance(error, OSError) and error.filename:
         return f"{error.filename}: {error.strerror}"
-    return str(error)
+    return str(error).replace("`with_new_groups()`", "--new-groups")

@@ -7,7 +7,7 @@ import typer
 
 import sepset as sp
 from sepset.cli import options
-from sepset.cli.doubt import has_intervals
+from sepset.cli.doubt import has_doubt, is_mixed
 from sepset.cli.writing import check_output
 from sepset.errors import FormatError
 from sepset.formats import is_drawing, is_native
@@ -28,7 +28,7 @@ def convert(
     model_name: options.ModelName,
     output: Target,
     mean: Annotated[
-        bool, typer.Option("--mean", help="Save the mean tables alone, with no uncertainty.")
+        bool, typer.Option("--mean", help="Save the mean numbers alone, with no uncertainty.")
     ] = False,
 ) -> None:
     """Save a model in the format that the output's suffix names."""
@@ -37,7 +37,7 @@ def convert(
     options.warn_unless_converged(model, model_name)
     model = _mean_network(model) if mean else model
     takes_posteriors = is_native(output) or is_drawing(output)
-    if isinstance(model, sp.Posterior) and has_intervals(model) and not takes_posteriors:
+    if isinstance(model, sp.Posterior) and has_doubt(model) and not takes_posteriors:
         raise FormatError(
             f"the format of {output} would drop the posterior's uncertainty; save it as .sepset, "
             "or add --mean for its mean tables alone"
@@ -48,4 +48,9 @@ def convert(
 def _mean_network(model: options.Model) -> options.Model:
     if isinstance(model, sp.Posterior):
         return model.mean_network()
-    return wrapped(model._model.without_priors()) if has_intervals(model) else model
+    if is_mixed(model) and has_doubt(model):
+        from sepset.learning.mixed.answering import unfitted
+        from sepset.mixed.posterior import MixedPosterior
+
+        return _mean_network(MixedPosterior(unfitted(model._model)))
+    return wrapped(model._model.without_priors()) if has_doubt(model) else model

@@ -37,6 +37,7 @@ def evaluate(
     ignore: options.Ignore = None,
     unknown: options.Unknown = "error",
     as_json: options.Json = False,
+    new_groups: options.NewGroups = False,
     memory: options.Memory = None,
     threads: options.Threads = None,
 ) -> None:
@@ -44,7 +45,7 @@ def evaluate(
     how = {"target": target, "weights": weights, **options.reading(ignore, unknown, columns)}
     evaluations = {}
     for name in dict.fromkeys(model_names):
-        with options.opened_model(name, memory, threads) as model:
+        with options.opened_model(name, memory, threads, new_groups) as model:
             try:
                 evaluations[name] = _evaluated(model, data, leave_one_out, how)
             except SepsetError as error:
@@ -70,7 +71,7 @@ def _scores(rank: Rank, evaluation: sp.Evaluation) -> dict[str, Any]:
     names = ["exact", "rows", "cases", "missing", "impossible", "log_score", "standard_error"]
     scores = {"model": rank.name, **{name: getattr(evaluation, name) for name in names}}
     scores |= {"difference": rank.difference, "difference_error": rank.standard_error}
-    if evaluation.target is not None:
+    if evaluation.forecasts is not None:
         curve = evaluation.calibration()._asdict()
         scores |= {"accuracy": evaluation.accuracy, "brier": evaluation.brier}
         scores["calibration"] = {name: values.tolist() for name, values in curve.items()}

@@ -10,11 +10,12 @@ import typer
 import sepset as sp
 from sepset.atomic import replacing
 from sepset.cli import options
-from sepset.cli.doubt import diagnostic_rows, has_intervals
+from sepset.cli.doubt import diagnostic_rows
 from sepset.cli.options import Model
 from sepset.cli.printing import aligned, show
+from sepset.cli.priors import forgetful, learnable
 from sepset.cli.writing import check_output
-from sepset.errors import ModelError, NotConverged
+from sepset.errors import NotConverged
 from sepset.formats import is_native
 from sepset.model.priors import Prior
 
@@ -44,13 +45,18 @@ def fit(
         float | None,
         typer.Option(metavar="N", help="Make each row of the model a prior worth N cases."),
     ] = None,
+    afresh: Annotated[
+        bool, typer.Option("--afresh", help="Keep the model's graph, and forget its numbers.")
+    ] = False,
     prior: Annotated[
         str | None,
-        typer.Option(metavar="KIND=N", help="With edges: dirichlet=1 (the default), or bdeu=N."),
+        typer.Option(
+            metavar="KIND=N", help="With edges or --afresh: dirichlet=1 (the default), or bdeu=N."
+        ),
     ] = None,
     method: Annotated[
-        Literal["bayes", "map", "maximum-likelihood"] | None,
-        typer.Option(help="By default bayes; the others give a point estimate."),
+        Literal["bayes", "map", "maximum-likelihood", "variational"] | None,
+        typer.Option(help="By default bayes; map and maximum-likelihood give a point estimate."),
     ] = None,
     penalty: Annotated[
         float | None,
@@ -61,16 +67,14 @@ def fit(
         typer.Option(metavar="NAME", help="A variable with no column; with edges, NAME=STATES."),
     ] = None,
     draws: Annotated[
-        int | None, typer.Option(metavar="N", help="How many draws of the tables to keep.")
+        int | None, typer.Option(metavar="N", help="How many draws of the unknowns to keep.")
     ] = None,
     seed: Annotated[
         int | None, typer.Option(metavar="N", min=0, help="The same seed gives the same file.")
     ] = None,
     keep_rows: Annotated[
         bool | None,
-        typer.Option(
-            "--keep-rows/--no-keep-rows", help="Store the rows with gaps, which an update needs."
-        ),
+        typer.Option("--keep-rows/--no-keep-rows", help="Store the rows that an update needs."),
     ] = None,
     weights: options.Weights = None,
     columns: options.Columns = None,
@@ -87,7 +91,7 @@ def fit(
     check_output(output, inputs=[data, model_name, edges])
     common = {"seed": seed, "weights": weights, **options.reading(ignore, unknown, columns)}
     chosen = _stated(strength=strength, prior=prior, method=method, penalty=penalty)
-    chosen |= _stated(latent=latent, draws=draws, keep_rows=keep_rows)
+    chosen |= _stated(afresh=afresh or None, latent=latent, draws=draws, keep_rows=keep_rows)
     # The output is claimed first, so that a name which cannot be written wastes no fit.
     with replacing(output) as file, options.limited(memory, threads), warnings.catch_warnings():
         warnings.simplefilter("ignore", NotConverged)  # It is said below, in plainer words.
@@ -130,16 +134,12 @@ def _fitted(
         _allow(chosen, {"penalty", "latent"}, "a Markov network")
         return model.fit(data, **chosen, **common)
     assert isinstance(model, sp.BayesianNetwork)
-    allowed = {"strength", "method", "latent", "draws", "keep_rows"}
-    _allow(chosen, allowed, "a Bayesian network that is given with --model")
-    if "strength" in chosen:
-        model = model.uncertain(chosen.pop("strength"))
-    elif not has_intervals(model):
-        raise ModelError(
-            "every table of this network is fixed, so there is nothing to learn; "
-            "say how many cases its rows are worth, as in --strength 50"
-        )
-    return model.fit(data, **chosen, **common)
+    allowed = {"method", "latent", "draws", "keep_rows"}
+    if chosen.pop("afresh", False):
+        _allow(chosen, {*allowed, "prior"}, "a model whose numbers --afresh forgets")
+        model = forgetful(model, _prior(chosen.pop("prior", "dirichlet")))
+    _allow(chosen, {*allowed, "strength"}, "a Bayesian network that is given with --model")
+    return learnable(model, chosen.pop("strength", None)).fit(data, **chosen, **common)
 
 
 def _learned(

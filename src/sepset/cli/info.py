@@ -6,10 +6,15 @@ from typing import Any
 
 import sepset as sp
 from sepset.cli import options
-from sepset.cli.doubt import diagnostic_rows
+from sepset.cli.doubt import diagnostic_rows, is_mixed
 from sepset.cli.options import Model
 from sepset.cli.printing import aligned, finite, show, show_json
 from sepset.limits import readable_bytes
+from sepset.model.mixed import MixedModel
+from sepset.model.quantity import Grouping
+from sepset.model.variable import Variable
+
+_COLUMNS = ("kind", "shape", "per", "parents", "states", "groups", "title")
 
 
 def info(model_name: options.ModelName, as_json: options.Json = False) -> None:
@@ -20,24 +25,34 @@ def info(model_name: options.ModelName, as_json: options.Json = False) -> None:
         show_json(facts)
     else:
         fitted = diagnostic_rows(model.diagnostics) if isinstance(model, sp.Posterior) else []
-        show([*aligned(_summary(facts) + fitted), "", *aligned(_variables(facts["variables"]))])
+        show(aligned(_summary(facts) + fitted))
+        for heading in ("variable", "parameter"):
+            if listed := facts.get(f"{heading}s"):
+                show(["", *aligned(_listed(heading, listed))])
 
 
 def _facts(model: Model) -> dict[str, Any]:
     network = model.prior if isinstance(model, sp.Posterior) else model
     directed = isinstance(network, sp.BayesianNetwork)
-    cost = model.cost()
-    figures = {
-        "memory": cost.memory,
-        "operations": cost.operations,
-        "largest_table": cost.largest_table,
-    }
     return {
         "kind": "Bayesian network" if directed else "Markov network",
-        "variables": {name: _about(network, name) for name in model.variables},
+        "variables": {name: _about(model, network, name) for name in model.variables},
         "edges": [list(edge) for edge in model.graph.edges],
-        "cost": finite(figures),
+        **({"parameters": _parameters(model._model)} if is_mixed(model) else _cost(model)),
         **(_fit_facts(model) if isinstance(model, sp.Posterior) else {}),
+    }
+
+
+def _cost(model: Model) -> dict[str, Any]:
+    cost, figures = model.cost(), ("memory", "operations", "largest_table")
+    return {"cost": finite({figure: getattr(cost, figure) for figure in figures})}
+
+
+def _parameters(model: MixedModel) -> dict[str, Any]:
+    return {
+        name: {"shape": list(model.forms[name].shape), "parents": list(node.parents)}
+        | ({"per": node.per} if node.per else {})
+        for name, node in model.parameters.items()
     }
 
 
@@ -49,24 +64,47 @@ def _fit_facts(model: sp.Posterior) -> dict[str, Any]:
     }
 
 
-def _about(model: Model, name: str) -> dict[str, Any]:
-    states = {"states": list(model.states(name))}
-    if not isinstance(model, sp.BayesianNetwork):
+def _about(model: Model, network: Model, name: str) -> dict[str, Any]:
+    """`network` is the model, or its prior."""
+    variable = model._model.variables[name]
+    if isinstance(variable, Grouping):
+        return {
+            "kind": "grouping",
+            "groups": len(model.states(name)) if model is not network else 0,
+        }
+    states = {"states": list(variable.states)} if variable.states else {}
+    if not isinstance(network, sp.BayesianNetwork):
         return states
-    title = {"title": model.about(name).title} if model.about(name).title else {}
-    return {"parents": list(model.graph.parents(name)), **states, **title}
+    title = {"title": network.about(name).title} if network.about(name).title else {}
+    kind = _kind(model._model, variable) if is_mixed(model) else {}
+    return {**kind, "parents": list(network.graph.parents(name)), **states, **title}
+
+
+def _kind(model: MixedModel, variable: Variable) -> dict[str, Any]:
+    kind = "discrete" if variable.states else "continuous"
+    facts = {
+        "kind": f"{kind} input" if variable.name in model.inputs else kind,
+        "shape": list(getattr(variable, "shape", ())),
+        "per": model.per(variable.name),
+    }
+    return {key: value for key, value in facts.items() if value}
 
 
 def _summary(facts: dict[str, Any]) -> list[tuple[str, object]]:
-    cost = facts["cost"]
     return [
         ("kind", facts["kind"]),
         ("variables", len(facts["variables"])),
         ("edges", len(facts["edges"])),
+        *(_cost_rows(facts["cost"]) if "cost" in facts else ()),
+        *([("training rows stored", facts["stored_rows"])] if "stored_rows" in facts else []),
+    ]
+
+
+def _cost_rows(cost: dict[str, Any]) -> list[tuple[str, object]]:
+    return [
         ("largest table's entries", _amount(cost["largest_table"], _count)),
         ("operations for all marginals", _amount(cost["operations"], _count)),
         ("memory for all marginals", _amount(cost["memory"], readable_bytes)),
-        *([("training rows stored", facts["stored_rows"])] if "stored_rows" in facts else []),
     ]
 
 
@@ -78,14 +116,14 @@ def _count(number: float) -> str:
     return f"{number:,.0f}" if number < 1e15 else f"{number:.1e}"
 
 
-def _variables(variables: dict[str, dict[str, Any]]) -> list[tuple[str, ...]]:
-    columns = max(variables.values(), key=len)
+def _listed(heading: str, variables: dict[str, dict[str, Any]]) -> list[tuple[str, ...]]:
+    columns = [column for column in _COLUMNS if any(column in each for each in variables.values())]
     rows = [
         (name, *(_cell(variable.get(column, "")) for column in columns))
         for name, variable in variables.items()
     ]
-    return [("variable", *columns), *rows]
+    return [(heading, *columns), *rows]
 
 
-def _cell(value: str | list[Any]) -> str:
-    return " ".join(value.split()) if isinstance(value, str) else ", ".join(map(str, value))
+def _cell(value: object) -> str:
+    return ", ".join(map(str, value)) if isinstance(value, list) else " ".join(str(value).split())

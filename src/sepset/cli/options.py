@@ -4,14 +4,17 @@ import csv
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated, Any, Literal, TypeAlias
+from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeAlias, cast
 
 import typer
 
 import sepset as sp
-from sepset.cli.doubt import NOT_CONVERGED
+from sepset.cli.doubt import NOT_CONVERGED, is_mixed
 from sepset.cli.printing import notify
 from sepset.errors import FormatError, suggest
+
+if TYPE_CHECKING:
+    from sepset.mixed.posterior import MixedPosterior
 
 Model: TypeAlias = sp.Network[Any]
 
@@ -25,7 +28,8 @@ Targets = Annotated[
     typer.Option("--target", "-t", metavar="NAME", help="A variable to answer; by default, all."),
 ]
 Given = Annotated[
-    list[str] | None, typer.Option("--given", "-g", metavar="NAME=STATE", help="A finding.")
+    list[str] | None,
+    typer.Option("--given", "-g", metavar="NAME=VALUE", help="A state or a number."),
 ]
 AnyOf = Annotated[
     list[str] | None,
@@ -43,7 +47,7 @@ EvidenceFile = Annotated[
     Path | None, typer.Option("--evidence", metavar="FILE", help="Findings as JSON or UAI.")
 ]
 Do = Annotated[
-    list[str] | None, typer.Option("--do", metavar="NAME=STATE", help="An intervention.")
+    list[str] | None, typer.Option("--do", metavar="NAME=VALUE", help="An intervention.")
 ]
 Output = Annotated[
     Path | None,
@@ -72,10 +76,13 @@ Weights = Annotated[
 ]
 Level = Annotated[
     float | None,
-    typer.Option("--level", metavar="P", help="The level of credible intervals; by default 0.9."),
+    typer.Option("--level", metavar="P", help="The level of intervals; by default 0.9."),
 ]
 NoIntervals = Annotated[
     bool, typer.Option("--no-intervals", help="Skip the intervals, which cost most of the time.")
+]
+NewGroups = Annotated[
+    bool, typer.Option("--new-groups", help="Give a group that was not in training a fresh effect.")
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Memory = Annotated[
@@ -88,13 +95,19 @@ Threads = Annotated[
 
 @contextmanager
 def opened_model(
-    name: str, memory: str | None = None, threads: int | None = None
+    name: str, memory: str | None = None, threads: int | None = None, new_groups: bool = False
 ) -> Iterator[Model]:
     """The model, for work that is held to the user's limits."""
     with limited(memory, threads):
         model = load_model(name)
         warn_unless_converged(model, name)
-        yield model
+        yield _with_new_groups(model, name) if new_groups else model
+
+
+def _with_new_groups(model: Any, name: str) -> Any:
+    if not (isinstance(model, sp.Posterior) and is_mixed(model) and model._model.groupings):
+        raise typer.BadParameter(f"{name} was not fitted to groups", param_hint="--new-groups")
+    return cast("MixedPosterior", model).with_new_groups()
 
 
 @contextmanager

@@ -1,12 +1,14 @@
 """`sepset predict`: answers for a table of cases."""
 
+from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import typer
 
+import sepset as sp
 from sepset.cli import options
-from sepset.cli.doubt import AVERAGED, chosen_level, is_sampled
+from sepset.cli.doubt import chosen_level, inexact_note
 from sepset.cli.findings import read_interventions
 from sepset.cli.printing import notify
 from sepset.cli.writing import check_output, write_tables
@@ -35,6 +37,7 @@ def predict(
     device: Annotated[
         Literal["cpu", "cuda"], typer.Option(help="Where the rows are answered; cuda is a GPU.")
     ] = "cpu",
+    new_groups: options.NewGroups = False,
     memory: options.Memory = None,
     threads: options.Threads = None,
 ) -> None:
@@ -42,7 +45,7 @@ def predict(
     from sepset.data.files import expected_rows
 
     check_output(output, inputs=[model_name, cases])
-    with options.opened_model(model_name, memory, threads) as model:
+    with options.opened_model(model_name, memory, threads, new_groups) as model:
         level = chosen_level(model, level, not no_intervals)
         predictions = model.predict_blocks(
             cases,
@@ -53,7 +56,16 @@ def predict(
             do=read_interventions(model, do),
             **options.reading(ignore, unknown, columns),
         )
-        tables = (prediction.to_arrow(level) for prediction in predictions)
-        write_tables(tables, output, expected_rows(cases))
-    if is_sampled(model):
-        notify(f"these probabilities are {AVERAGED}")
+        exact: set[bool] = set()
+        write_tables(_tables(predictions, level, exact), output, expected_rows(cases))
+    if False in exact:
+        notify(f"these {inexact_note(model)}")
+
+
+def _tables(
+    predictions: Iterable[sp.Prediction], level: float | None, exact: set[bool]
+) -> Iterator[Any]:
+    """Whether each one is exact is added to `exact`."""
+    for prediction in predictions:
+        exact.add(prediction.exact)
+        yield prediction.to_arrow(level)

@@ -25,7 +25,7 @@ def finite(value: Any) -> Any:
     """With null in place of each infinity and NaN, which JSON lacks."""
     if isinstance(value, dict):
         return {key: finite(member) for key, member in value.items()}
-    if isinstance(value, list):
+    if isinstance(value, list | tuple):
         return list(map(finite, value))
     return None if isinstance(value, float) and not math.isfinite(value) else value
 
@@ -63,6 +63,17 @@ def probability_cells(probability: float) -> tuple[str, str]:
     elif number == "1.0000" and probability < 1 - 1e-12:
         number = ">0.9999"
     return number, _bar(probability)
+
+
+def measured(value: float, spread: float) -> str:
+    """To four digits of its spread, so that a narrow range far from 0 keeps its ends apart."""
+    if not (0 < spread < math.inf and 0 < abs(value) < math.inf):
+        return f"{value:.15g}"
+    places = 3 - math.floor(math.log10(spread))
+    digits = min(places + 1 + math.floor(math.log10(abs(value))), 15)
+    if -6 < places < 10:
+        return f"{value:z.{max(places, 0)}f}"
+    return f"{value:.{max(digits, 1)}g}"
 
 
 def _bar(fraction: float) -> str:

@@ -7,11 +7,11 @@ from typing import Annotated, Any, NamedTuple
 import typer
 
 import sepset as sp
-from sepset.cli import options
-from sepset.cli.doubt import AVERAGED, chosen_level, is_sampled
+from sepset.cli import continuous, options
+from sepset.cli.doubt import chosen_level, has_doubt, inexact_note, is_mixed, is_sampled
 from sepset.cli.findings import read_findings, read_interventions
 from sepset.cli.options import Model
-from sepset.cli.printing import aligned, probability_cells, show, show_json
+from sepset.cli.printing import aligned, finite, probability_cells, show, show_json
 
 
 class _Answer(NamedTuple):
@@ -35,16 +35,17 @@ def query(
     level: options.Level = None,
     no_intervals: options.NoIntervals = False,
     as_json: options.Json = False,
+    new_groups: options.NewGroups = False,
     memory: options.Memory = None,
     threads: options.Threads = None,
 ) -> None:
-    """Give the probabilities of some variables, given findings on others."""
+    """Give the distributions of some variables, given findings on others."""
     if joint and (best or not targets):
         raise typer.BadParameter("it needs --target, and excludes --best", param_hint="--joint")
     if best and level is not None:
         raise typer.BadParameter("--best gives no intervals", param_hint="--level")
     names = list(dict.fromkeys(targets or ()))
-    with options.opened_model(model_name, memory, threads) as model:
+    with options.opened_model(model_name, memory, threads, new_groups) as model:
         level = chosen_level(model, level, not no_intervals)
         findings = read_findings(model, given, any_of, likelihoods, evidence)
         case = {"given": findings, "do": read_interventions(model, do)}
@@ -53,24 +54,39 @@ def query(
         else:
             answer = (_joint if joint else _marginals)(model, names, case, level)
     if as_json:
-        show_json(answer.document)
+        show_json(finite(answer.document))
     else:
         show([line for rows in answer.tables for line in ("", *aligned(rows))][1:])
-        show([] if answer.document["exact"] else ["", f"These probabilities are {AVERAGED}."])
+        show([] if answer.document["exact"] else ["", f"These {inexact_note(model)}."])
 
 
 def _marginals(
     model: Model, names: list[str], case: dict[str, Any], level: float | None
 ) -> _Answer:
-    beliefs: Mapping[str, sp.Belief] = (
+    beliefs: Mapping[str, Any] = (
         {name: model.query(name, **case) for name in names} if names else model.marginals(**case)
     )
+    found = {
+        name: continuous.facts(model, belief, level)
+        for name, belief in beliefs.items()
+        if isinstance(belief, sp.ContinuousBelief)
+    }
+    discrete = {name: belief for name, belief in beliefs.items() if name not in found}
+    document, tables = _discrete_marginals(discrete, level if has_doubt(model) else None)
+    document = {"exact": all(belief.exact for belief in beliefs.values()), **document}
+    if found:
+        document |= _level(level) | {"continuous": found}
+        by_columns = {continuous.columns_of(model, [name]): each for name, each in found.items()}
+        tables = [*(tables if discrete else ()), *continuous.tables(by_columns, level)]
+    return _Answer(document, tables)
+
+
+def _discrete_marginals(beliefs: Mapping[str, sp.Belief], level: float | None) -> _Answer:
     rows: list[tuple[object, ...]] = [("variable", "state", *_headings(level))]
     for name, belief in beliefs.items():
         for position, (state, cells) in enumerate(zip(belief, _cells(belief, level), strict=True)):
             rows.append(("" if position else name, state, *cells))
     document: dict[str, Any] = {
-        "exact": all(belief.exact for belief in beliefs.values()),
         "marginals": {name: _by_text(belief) for name, belief in beliefs.items()},
     }
     if level is None:
@@ -83,6 +99,27 @@ def _marginals(
 
 def _joint(model: Model, names: list[str], case: dict[str, Any], level: float | None) -> _Answer:
     belief = model.query(names, **case)
+    if isinstance(belief, sp.ContinuousBelief):
+        return _continuous_joint(model, belief, level)
+    return _discrete_joint(belief, names, level if has_doubt(model) else None)
+
+
+def _continuous_joint(model: Model, belief: sp.ContinuousBelief, level: float | None) -> _Answer:
+    columns = continuous.columns_of(model, belief.variables)
+    found, covariance = continuous.facts(model, belief, level), belief.covariance.tolist()
+    tables = continuous.tables({columns: found}, level)
+    joint = {"columns": columns, **found, "covariance": covariance}
+    return _Answer(
+        {"exact": belief.exact, **_level(level), "continuous_joint": joint},
+        [*tables, continuous.covariance_table(columns, covariance)],
+    )
+
+
+def _level(level: float | None) -> dict[str, float]:
+    return {} if level is None else {"level": level}
+
+
+def _discrete_joint(belief: sp.Belief, names: list[str], level: float | None) -> _Answer:
     entries: list[dict[str, Any]] = [
         {"states": dict(zip(names, states, strict=True)), "probability": probability}
         for states, probability in belief.items()
@@ -140,4 +177,7 @@ def _best(model: Model, names: list[str], case: dict[str, Any], k: int) -> _Answ
         ("",) * (len(ranked) + 1),
         *((name, *(states[name] for states, _ in ranked)) for name in ranked[0][0]),
     ]
-    return _Answer({"exact": not is_sampled(model), "best": entries}, [rows])
+    exact = (
+        model.query(list(ranked[0][0]), **case).exact if is_mixed(model) else not is_sampled(model)
+    )
+    return _Answer({"exact": exact, "best": entries}, [rows])

@@ -1,6 +1,7 @@
 """Making partly observed cases out of complete ones."""
 
 from collections.abc import Iterable, Iterator
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -15,7 +16,7 @@ _OWN_STREAM = 0xB1A2C
 def blanked(
     frames: Iterable[pd.DataFrame], fraction: float, seed: int | None
 ) -> Iterator[pa.Table]:
-    """Categorical frames as Arrow tables, with each cell null with probability `fraction`."""
+    """Frames as Arrow tables, with each cell null with probability `fraction`."""
     rng = np.random.default_rng(None if seed is None else [seed, _OWN_STREAM])
     for frame in frames:
         # Drawn row by row, so that the gaps do not depend on how the rows are split into frames.
@@ -27,6 +28,8 @@ def blanked(
         yield pa.table(columns, list(frame.columns))
 
 
-def _with_gaps(column: pd.Categorical, gaps: np.ndarray) -> pa.DictionaryArray:
+def _with_gaps(column: Any, gaps: np.ndarray) -> pa.Array:
+    if not isinstance(column, pd.Categorical):
+        return pa.array(np.asarray(column), mask=gaps, from_pandas=True)
     states = as_arrow(np.asarray(column.categories))
     return pa.DictionaryArray.from_arrays(pa.array(column.codes, mask=gaps), states)
