@@ -205,6 +205,7 @@ def test_a_warning_is_one_plain_line_and_is_not_repeated(sepset, monkeypatch):
 def test_info_sample_and_convert_take_a_posterior(sepset, sampled):
     facts = sepset("info sampled.sepset --json").json()
     found = dataclasses.asdict(sampled.diagnostics) | {"point_estimate": False}
+    found |= {"integrated": [], "symmetric": []}  # JSON has no tuples.
     assert (facts["diagnostics"], facts["variables"]["Call"]["parents"]) == (found, ["Coin"])
     assert len(sepset("sample sampled.sepset -n 5").out.splitlines()) == 6
     assert "add --mean" in sepset("convert sampled.sepset a.net").error()

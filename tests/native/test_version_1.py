@@ -2,14 +2,15 @@
 
 from pathlib import Path
 
+import numpy as np
 import pytest
-from native_samples import GAPS
+from native_samples import GAPS, MEASURED, grouped
 
 import sepset as sp
 
 
-def load(name):
-    return sp.load(Path(__file__).parent / "version-1" / f"{name}.sepset")
+def load(name, model=None):
+    return sp.load(Path(__file__).parent / "version-1" / f"{name}.sepset", model)
 
 
 def test_every_kind_of_node():
@@ -56,3 +57,28 @@ def test_a_sampled_posterior():
     assert (belief["h"], belief.exact) == (pytest.approx(0.37094981619218603, abs=1e-12), False)
     assert posterior.leave_one_out(GAPS).rows == 5
     assert posterior.update(GAPS, seed=0).diagnostics.cases == 10
+
+
+def test_a_mixed_network():
+    network = load("mixed")
+    assert network.variables == ("x", "v", "Kind", "Alarm", "y", "z")
+    assert (network.lines("y").unscaled, network.about("x").title) == (True, "Dose")
+    assert network.lines("z").coefficients.tolist() == [[1, 0.5], [-2, 0.5]]
+
+
+def test_an_exact_mixed_posterior():
+    posterior = load("mixed-exact")
+    # The prior's precision is the identity, so this is ridge regression on the rows of kind "a".
+    design = np.array([[1, 0], [1, 2], [1, 4]])
+    line = np.linalg.solve(design.T @ design + np.eye(2), design.T @ MEASURED["y"][::2])
+    assert posterior.query("y", {"Kind": "a", "x": 3}).mean == pytest.approx(line @ [1, 3])
+    assert posterior.update(MEASURED, seed=0).diagnostics.cases == 12
+
+
+def test_a_sampled_mixed_posterior_still_knows_its_functions():
+    fit = load("mixed-sampled", grouped())._fit
+    assert (fit.diagnostics.method, fit.groups["Kind"].states) == ("nuts", ("a", "b"))
+    assert fit.sampled["level"].mean(axis=(0, 1)) == pytest.approx(
+        [46.2 / 20, -25.8 / 35], abs=0.05
+    )
+    assert fit.rows.values["y"].tolist() == MEASURED["y"]

@@ -1,7 +1,7 @@
 """What a model's functions gave at some stored values, by which they are known again."""
 
 import warnings
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 import jax
@@ -54,9 +54,15 @@ def log_densities(
     def at_one(values: Mapping[str, Any], points: Mapping[str, Any]) -> dict[str, Any]:
         return {n.name: _log_density(model, n, values, points[n.name]) for n in functions_of(model)}
 
+    found = for_each_probe(at_one, dict(values), dict(points))
+    return {name: found[name].astype(float) for name in points}
+
+
+def for_each_probe(function: Callable[..., Any], *arrays: Any) -> Any:
+    """It runs once, so the code is not worth optimising."""
     with jax.enable_x64():
-        found = jax.jit(jax.vmap(at_one))(dict(values), dict(points))
-    return {name: np.asarray(found[name], float) for name in points}
+        mapped = jax.jit(jax.vmap(function), compiler_options={"xla_backend_optimization_level": 0})
+        return jax.tree.map(np.asarray, mapped(*arrays))
 
 
 def checked_probes(entry: Entry, model: MixedModel) -> Probes:

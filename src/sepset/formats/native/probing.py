@@ -13,6 +13,7 @@ from sepset.arrays import Floats
 from sepset.formats.native.probes import (
     Probes,
     as_argument,
+    for_each_probe,
     functions_of,
     handed_on,
     log_densities,
@@ -101,18 +102,17 @@ def _with_drawn(
 ) -> tuple[dict[str, Floats], dict[str, Floats]]:
     """Each node's values, drawn given its parents' unless chosen, and each function's points."""
 
-    def one(key: Any, values: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
+    def one(seeds: Any, values: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
         values, fresh = dict(values), {}
         for position, name in enumerate(model.graph.topological_order):
             if name not in values or name in model.parameters:
-                drawn = _drawn(model, name, values, jax.random.fold_in(key, position))
+                drawn = _drawn(model, name, values, jax.random.key(seeds[position]))
                 fresh[name] = jnp.nan_to_num(jnp.asarray(drawn, float), posinf=0, neginf=0)
                 values.setdefault(name, fresh[name])
         return values, fresh
 
-    with jax.enable_x64():
-        keys = jax.random.split(jax.random.key(0), count)
-        values, fresh = jax.tree.map(np.asarray, jax.jit(jax.vmap(one))(keys, dict(chosen)))
+    seeds = np.arange(count * len(model.nodes)).reshape(count, -1)
+    values, fresh = for_each_probe(one, seeds, dict(chosen))
     points = {node.name: values[node.name].copy() for node in functions_of(model)}
     for name in model.parameters:  # A posterior covers little of its prior.
         points[name][::2] = fresh[name][::2]
