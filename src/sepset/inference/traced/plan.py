@@ -169,5 +169,5 @@ def _check_size(sites: Sites, names: Iterable[str]) -> None:
     if (count := combinations(sites, listed := _ordered(sites, names))) > MOST_COMBINATIONS:
         raise TooLarge(
             f"summing out {', '.join(listed[:6])}{', ...' * (len(listed) > 6)} together takes "
-            f"about 10^{math.log10(count):.0f} terms in each row; the limit is {MOST_COMBINATIONS:,}"
+            f"about 10^{math.log10(count):.0f} terms a row; the limit is {MOST_COMBINATIONS:,}"
         )

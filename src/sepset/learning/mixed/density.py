@@ -15,6 +15,7 @@ from sepset.inference.traced.kernels import joint_log_density
 from sepset.inference.traced.patterns import Row
 from sepset.inference.traced.plan import Plan
 from sepset.inference.traced.sites import Known, Sites
+from sepset.learning.mixed.centring import Reading
 from sepset.learning.mixed.unknowns import Levels, Placed, Unknowns
 
 _WATCHED_ROWS = 16
@@ -28,7 +29,8 @@ class Data(NamedTuple):
     rows: Sequence[Row]
     weights: Sequence[Any]
     levels: Mapping[str, Levels]
-    centring: Mapping[str, Any]
+    readings: Mapping[str, Reading]
+    """For the parameters that have parents."""
 
 
 class Report(NamedTuple):
@@ -53,7 +55,7 @@ class Density:
         self.compiled: dict[Any, Any] = {}
 
     def log_density(self, position: Any, data: Data) -> Any:
-        placed = self.unknowns.placed(position, data.levels, data.centring)
+        placed = self.unknowns.placed(position, data.levels, data.readings)
         total = placed.log_prior
         for plan, rows, weights, latents in self._parts(position, data):
             logs = self._row_densities(plan, placed.values, rows, latents)
@@ -66,7 +68,7 @@ class Density:
         """Of every row of each plan, to find the rows at fault."""
 
         def each(position: Any, data: Data) -> list[Any]:
-            values = self.unknowns.placed(position, data.levels, data.centring).values
+            values = self.unknowns.placed(position, data.levels, data.readings).values
             return [
                 self._row_densities(p, values, r, z) for p, r, _, z in self._parts(position, data)
             ]
@@ -95,7 +97,7 @@ class Density:
         return jax.jit(jax.vmap(self._report, (0, None)), compiler_options=_QUICKLY)
 
     def _report(self, position: Any, data: Data) -> Report:
-        placed, logs = self.unknowns.placed(position, data.levels, data.centring), []
+        placed, logs = self.unknowns.placed(position, data.levels, data.readings), []
         for plan, *arrays in self._parts(position, data):
             step = -(-len(arrays[1]) // _WATCHED_ROWS)
             rows, weights, latents = jax.tree.map(lambda leaf, step=step: leaf[::step], arrays)

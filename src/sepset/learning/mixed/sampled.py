@@ -17,10 +17,11 @@ from sepset.inference.traced.distributions import NEVER
 from sepset.inference.traced.patterns import by_pattern
 from sepset.inference.traced.plan import Plan, planned
 from sepset.inference.traced.sites import Sites, table_key
+from sepset.learning.mixed.centring import Reading, fitted_reading
 from sepset.learning.mixed.chains import Chains, Target, Watched
 from sepset.learning.mixed.density import Data, Density
 from sepset.learning.mixed.result import MixedFit
-from sepset.learning.mixed.unknowns import Levels, Unknowns, best_centring, freed
+from sepset.learning.mixed.unknowns import Levels, Unknowns
 
 _STARTS = 32
 
@@ -57,8 +58,9 @@ class Problem:
                 weights.append(own)
         levels = {name: _levels(fit, name) for name in fit.prior.parameters if fit.prior.per(name)}
         shapes = Unknowns(sites, levels).layout.shapes
-        centring = {name: np.zeros(shapes[name]) for name in fit.prior.parameters}
-        self._data = Data(arrays, weights, levels, centring)
+        nested = filter(fit.prior.graph.parents, fit.prior.parameters)
+        readings = {name: Reading(*np.zeros((2, *shapes[name]))) for name in nested}
+        self._data = Data(arrays, weights, levels, readings)
         key = Density, tuple(self._plans), tuple(map(np.shape, jax.tree.leaves(self._data)))
         if key not in sites.compiled:
             sites.compiled[key] = Density(sites, self._plans, self._data)
@@ -68,7 +70,6 @@ class Problem:
         density, random = self._density, np.random.default_rng([*self._fit.entropy, 3])
         count = int(np.clip(2**24 // density.size, 4, _STARTS))
         widths = np.resize([2, 1, 0.5, 0.1], count)[:, None]
-        nested = any(map(self._fit.prior.graph.parents, self._fit.prior.parameters))
         return Target(
             density.log_density,
             self._data,
@@ -76,7 +77,7 @@ class Problem:
             widths * random.uniform(-1, 1, (count, density.size)),
             density.shared,
             self._watch,
-            self._retuned if nested else None,
+            self._retuned if self._data.readings else None,
         )
 
     def finished(self, chains: Chains) -> MixedFit:
@@ -129,11 +130,12 @@ class Problem:
         flat = np.array(positions).reshape(-1, positions.shape[-1])
         values, _, frames = self._density.report(flat, data).placed
         places = self._density.unknowns.layout.split(np.arange(self._density.shared))
-        centring = dict(data.centring)
+        readings = dict(data.readings)
         for name, frame in frames.items():
-            centring[name] = best_centring(values[name], *frame)
-            flat[:, places[name]] = freed(values[name], *frame, centring[name])
-        return flat.reshape(positions.shape), data._replace(centring=centring)
+            readings[name] = fitted_reading(values[name], *frame)
+            location, scale = readings[name].combined(*frame)
+            flat[:, places[name]] = (values[name] - location) / scale
+        return flat.reshape(positions.shape), data._replace(readings=readings)
 
 
 def _copies(sites: Sites, plan: Plan, rows: Observed) -> tuple[Ints, Floats]:

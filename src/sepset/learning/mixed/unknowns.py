@@ -13,6 +13,7 @@ from sepset.errors import ModelError
 from sepset.inference.traced.distributions import NEVER, log_density, log_sum, to_support
 from sepset.inference.traced.integrating import Layout
 from sepset.inference.traced.sites import Known, Sites, line_keys, table_key
+from sepset.learning.mixed.centring import Reading
 from sepset.model.gaussian import Lines
 from sepset.model.nodes import Node
 from sepset.model.tracing import innermost
@@ -36,17 +37,10 @@ class Placed(NamedTuple):
     log_prior: Any
     """With the maps' Jacobians."""
     frames: dict[str, tuple[Any, Any]]
-    """The location and the scale of each parameter that can be centred."""
+    """The location and the scale of each parameter that has those, and a reading."""
 
 
 class Unknowns:
-    """A parameter with a location and a scale is `(1 - c) location + scale^(1 - c) free`.
-
-    With c = 0 it is not centred, which suits a parameter that the data says little about; with
-    c = 1 it is its free value. The c that leaves `free` independent of the parents is the share of
-    its precision that comes from the data.
-    """
-
     def __init__(self, sites: Sites, levels: Mapping[str, Levels]) -> None:
         self._sites, model = sites, sites.model
         self._parameters = [n for n in model.graph.topological_order if n in model.parameters]
@@ -55,7 +49,7 @@ class Unknowns:
         shapes |= {name: self._node_shape(name) for name in self._nodes}
         self.layout = Layout(shapes)
 
-    def placed(self, position: Any, levels: Mapping[str, Levels], centring: Known) -> Placed:
+    def placed(self, position: Any, levels: Mapping[str, Levels], readings: Known) -> Placed:
         values, frames, total = dict[str, Any](), dict[str, Any](), jnp.zeros(())
         for name, free in self.layout.split(position).items():
             if name in self._nodes:
@@ -63,8 +57,8 @@ class Unknowns:
                 values |= own
             else:
                 place = self._placer(name, values, levels.get(name))
-                values[name], log_prior, frame = place(free, centring[name])
-                frames |= {name: frame} if frame and self._sites.model.graph.parents(name) else {}
+                values[name], log_prior, frame = place(free, readings.get(name))
+                frames |= {name: frame} if frame and name in readings else {}
             total += log_prior.sum()
         return Placed(values, total, frames)
 
@@ -104,22 +98,12 @@ class Unknowns:
         return listed[0].probs * listed[0].experience[..., None]
 
 
-def best_centring(values: Floats, location: Floats, scale: Floats) -> Floats:
-    """From draws along the first axis."""
-    left = np.minimum(values.var(axis=0), (values - location).var(axis=0))
-    return np.asarray(np.clip(1 - left / (scale**2).mean(axis=0), 0, 1))
-
-
-def freed(values: Floats, location: Floats, scale: Floats, centring: Floats) -> Floats:
-    return np.asarray((values - (1 - centring) * location) / scale ** (1 - centring))
-
-
-def _parameter(made: Any, free: Any, centring: Any) -> tuple[Any, Any, tuple[Any, ...]]:
+def _parameter(made: Any, free: Any, reading: Reading | None) -> tuple[Any, Any, tuple[Any, ...]]:
     core, frame = innermost(made), ()
     if type(core) in _SHIFTED:
         frame = tuple(jnp.broadcast_to(part, free.shape) for part in (core.loc, core.scale))
-        stretch = (1 - centring) * jnp.log(core.scale)
-        value = (1 - centring) * core.loc + jnp.exp(stretch) * free
+        location, scale = reading.combined(*frame) if reading else frame
+        value, stretch = location + scale * free, jnp.log(scale)
     elif type(core) in _SCALED:
         value = jnp.exp(stretch := free + jnp.log(core.scale))
     else:
