@@ -1,6 +1,6 @@
 """Fast, exact answers from probabilistic graphical models."""
 
-from sepset import examples, plots
+from sepset import examples, plots, recipes
 from sepset.errors import (
     DataError,
     FormatError,
@@ -70,5 +70,6 @@ __all__ = [
     "load",
     "load_evidence",
     "plots",
+    "recipes",
     "save_evidence",
 ]
