@@ -36,6 +36,9 @@ class MixedModel:
     `cache` keeps what is slow to make from it, such as compiled code.
     """
 
+    recipe: tuple[str, dict[str, Any]] | None = None
+    """A ready-made model's name and arguments, from which its functions can be made again."""
+
     def __init__(self, nodes: Iterable[AnyNode], about: About = NOTHING) -> None:
         self.nodes, self.about = tuple(nodes), checked_about(about, "the network")
         self._by_name = _by_name(self.nodes)
@@ -102,7 +105,9 @@ class MixedModel:
     def with_nodes(self, nodes: Iterable[AnyNode]) -> "MixedModel":
         """With these in place of their namesakes."""
         named = {node.name: node for node in nodes}
-        return MixedModel([named.get(node.name, node) for node in self.nodes], self.about)
+        changed = MixedModel([named.get(node.name, node) for node in self.nodes], self.about)
+        changed.recipe = self.recipe
+        return changed
 
     def with_inputs(self, names: Iterable[str]) -> "MixedModel":
         """With these variables cut from their parents, for an intervention to set."""

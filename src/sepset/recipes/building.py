@@ -25,7 +25,7 @@ def rebuilt(name: str, arguments: Mapping[str, Any]) -> BayesianNetwork:
     try:
         return built(name, **arguments)
     except (SepsetError, TypeError, ValueError, LookupError, OverflowError) as error:
-        if isinstance(error.__cause__ or error, ImportError):
+        if isinstance(error, ImportError):
             raise
         raise FormatError(f"the arguments of {name!r} are not valid: {error!s:.300}") from None
 

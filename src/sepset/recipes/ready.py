@@ -34,7 +34,7 @@ class Reading(TypedDict, total=False):
 def linear_regression(
     data: Any, target: str, inputs: Chosen = None, **reading: Unpack[Reading]
 ) -> BayesianNetwork:
-    """A line in the `inputs`, or in all the other columns. With whole numeric columns it is exact."""
+    """A line in the `inputs`, or in all the other columns. Plain numbers get the closed form."""
     table = _surveyed(data, [target], inputs, reading)
     return built("linear_regression", target=table.entry(target), inputs=table.inputs())
 
@@ -123,7 +123,7 @@ def concept_bottleneck(
 def factor_analysis(
     data: Any, factors: int, measured: Chosen = None, **reading: Unpack[Reading]
 ) -> BayesianNetwork:
-    """The `measured` columns, or all, are lines in a row's latent "factors", with their own noise."""
+    """The `measured` columns, or all, are noisy lines in each row's latent "factors"."""
     from sepset.recipes.guesses import loadings
 
     table = _surveyed(data, [], measured, reading)
@@ -143,7 +143,7 @@ def gaussian_mixture(
     correlated: bool = True,
     **reading: Unpack[Reading],
 ) -> BayesianNetwork:
-    """Each row's latent "component" has a Gaussian for the numbers, and a table for each category."""
+    """Each row's latent "component" gives its numbers a Gaussian, and each category a table."""
     from sepset.recipes.guesses import clusters
 
     table = _surveyed(data, [], measured, reading)

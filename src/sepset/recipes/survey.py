@@ -88,7 +88,7 @@ class Survey:
             raise DataError("this model needs columns of numbers, and the table has none")
         values = np.column_stack(numbers)
         centres, spreads = recurrence(values, 1)
-        return np.nan_to_num((values - centres) / spreads)
+        return np.asarray(np.nan_to_num((values - centres) / spreads))
 
 
 def listed(names: Iterable[str] | None) -> tuple[str, ...]:
@@ -154,6 +154,7 @@ def _shape(name: str, column: Any) -> tuple[int, ...] | None:
     if isinstance(column, pd.Categorical):
         return None
     cells = column if isinstance(column, np.ndarray) else as_arrow(column)
+    first: Any
     if isinstance(cells, np.ndarray):
         first = next((cell for cell in cells if cell is not None and np.any(cell == cell)), None)
     elif pa.types.is_dictionary(cells.type):
