@@ -1,51 +1,80 @@
 """Checksums that tell whether two tables hold the same rows, without keeping the rows."""
 
 import zlib
-from collections.abc import Sequence
-from typing import TypeAlias
+from collections.abc import Container, Iterable, Iterator, Sequence
+from itertools import chain
+from typing import Any, TypeAlias
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from sepset.arrays import Codes, Floats
 from sepset.learning.evaluation import Fingerprint
 from sepset.model.spelling import folded
-from sepset.model.variable import Variable
+from sepset.model.variable import State, Variable
 
 _Words: TypeAlias = NDArray[np.uint64]
 
 
 class ColumnChecksums:
-    """They follow the rows' order and the states' text, but not the states' order."""
+    """They follow the rows' order and the states' text, but not the states' order.
+
+    The variables are discrete, groupings, or single numbers.
+    """
 
     def __init__(self, variables: Sequence[Variable]) -> None:
         self._names = [variable.name for variable in variables]
-        self._words = [_state_words(variable) for variable in variables]
+        self._words = [_state_words(variable.states) for variable in variables]
         self._sums = np.zeros(len(variables), np.uint64)
 
-    def add(self, start: int, codes: Codes) -> None:
-        """`codes` is (columns, rows), from row `start` on."""
-        places = _scrambled(np.arange(start, start + codes.shape[1], dtype=np.uint64))
-        sums = [words[column] @ places for words, column in zip(self._words, codes, strict=True)]
-        self._sums += np.array(sums, np.uint64)
+    def add(self, start: int, columns: Iterable[NDArray[Any]]) -> None:
+        """From row `start` on."""
+        cells = self.cells(columns)
+        first = next(cells)
+        places = _scrambled(np.arange(start, start + len(first), dtype=np.uint64))
+        self._sums += np.array([words @ places for words in chain([first], cells)], np.uint64)
 
-    def fingerprints(self) -> dict[str, Fingerprint]:
+    def cells(self, columns: Iterable[NDArray[Any]]) -> Iterator[_Words]:
+        """A word for each cell of each column, which is 0 for a gap."""
+        for words, column in zip(self._words, columns, strict=True):
+            yield words[column] if column.dtype.kind == "i" else _value_words(column)
+
+    def fingerprints(self, scored: Container[str]) -> dict[str, Fingerprint]:
         """A column of nothing but gaps is the same as no column."""
         columns = zip(self._names, self._words, self._sums.tolist(), strict=True)
-        return {name: Fingerprint(int(words.sum()), sum_) for name, words, sum_ in columns if sum_}
+        return {
+            name: Fingerprint(int(words.sum()), total, name in scored)
+            for name, words, total in columns
+            if total
+        }
 
 
 def rows_checksum(codes: Codes, weights: Floats) -> int:
     """32 bits for (rows, variables) in any order, where a row of weight 2 is two rows."""
-    words = np.zeros(len(codes), np.uint64)
-    for column in codes.T:
+    return int(row_words(codes.T, len(codes)) @ weights.astype(np.uint64)) >> 32
+
+
+def row_words(columns: Iterable[NDArray[Any]], rows: int) -> _Words:
+    words = np.zeros(rows, np.uint64)
+    for column in columns:
         words = _scrambled(words + column.astype(np.uint64))
-    return int(words @ weights.astype(np.uint64)) >> 32
+    return words
 
 
-def _state_words(variable: Variable) -> _Words:
+def _value_words(column: NDArray[Any]) -> _Words:
+    if column.dtype == object:
+        positions, labels = pd.factorize(column)
+        return _state_words([folded(str(label)) for label in labels])[positions]
+    # In 32 bits, since a reader of text may change the last digit. Adding 0 turns -0 into 0.
+    with np.errstate(over="ignore"):
+        bits = (column + 0.0).astype(np.float32).view(np.uint32).astype(np.uint64)
+    return np.where(np.isnan(column), np.uint64(0), _scrambled(bits))
+
+
+def _state_words(states: Sequence[State]) -> _Words:
     """With a last one of 0, for a gap."""
-    texts = [str(state) for state in variable.states]
+    texts = [str(state) for state in states]
     plain = list(map(folded, texts))
     texts = plain if len(set(plain)) == len(texts) else texts
     sums = [zlib.crc32(text.encode("utf-8", "surrogatepass")) for text in texts]

@@ -1,4 +1,4 @@
-"""Scores of a model's predictions, and comparisons of them. These are functions of arrays alone."""
+"""Scores of a model's predictions. These are functions of arrays alone."""
 
 import math
 from collections.abc import Mapping
@@ -11,6 +11,7 @@ import numpy as np
 from sepset.arrays import Codes, Flags, Floats
 from sepset.errors import DataError
 from sepset.inference.arguments import check_count
+from sepset.inference.doubt import check_level
 from sepset.model.variable import State, Variable
 
 _TIE = 1e-12  # Relative. Probabilities that are equal on paper can differ by rounding.
@@ -27,11 +28,30 @@ class Forecasts(NamedTuple):
     """(rows,) -1 where the target is missing."""
 
 
+class Outcomes(NamedTuple):
+    """What was predicted for a continuous target, and what happened, each as (rows, *shape)."""
+
+    means: Floats
+    truth: Floats
+    below: Floats
+    """The predicted chance of a value under the true one."""
+    at_most: Floats
+    """The same, with the true value itself, which has a chance if it is a count."""
+
+    def share_under(self, chance: float) -> Floats:
+        """How much of each outcome lies under this quantile. A tie is split in proportion."""
+        ties = self.at_most - self.below
+        split = np.clip((chance - self.below) / np.where(ties > 0, ties, 1), 0, 1)
+        return np.where(ties > 0, split, np.heaviside(chance - self.below, 1))
+
+
 class Fingerprint(NamedTuple):
     """Checksums by which two evaluations can tell whether they read a column alike."""
 
     states: int
     cells: int
+    scored: bool
+    """False if the column is only given."""
 
 
 class Calibration(NamedTuple):
@@ -59,10 +79,16 @@ class Evaluation:
     """False if the scores are averages over a sampled posterior."""
     forecasts: Forecasts | None = None
     _columns: Mapping[str, Fingerprint] = field(default_factory=dict)
+    outcomes: Outcomes | None = None
+    errors: Floats | None = None
+    """(rows,) The scores' Monte Carlo standard errors, for a continuous or mixed model."""
+    pareto_k: Floats | None = None
+    """(rows,) For leave-one-out by importance sampling. NaN in a row that did not need it."""
 
     def __post_init__(self) -> None:
-        for array in (self.scores, self.weights, *(self.forecasts or ())[1:]):
-            array.setflags(write=False)
+        for array in (*vars(self).values(), *(self.forecasts or ()), *(self.outcomes or ())):
+            if isinstance(array, np.ndarray):
+                array.setflags(write=False)
         if not self._scored.any():
             what = "" if self.target is None else f" and a value of {self.target!r}"
             raise DataError(f"there is nothing to score: no row has a positive weight{what}")
@@ -98,6 +124,24 @@ class Evaluation:
         return self._summary(self.scores)[1]
 
     @property
+    def monte_carlo_error(self) -> float:
+        """A bound on that of `log_score`, since the rows share their draws. NaN if unknown."""
+        if self.errors is None:
+            return 0.0 if self.exact else math.nan
+        return self._summary(self.errors)[0]
+
+    @property
+    def rmse(self) -> float:
+        """The root mean squared error of the predictive mean, over all of a target's entries."""
+        return math.sqrt(self._over_entries((self._continuous.means - self._continuous.truth) ** 2))
+
+    def coverage(self, level: float = 0.9) -> float:
+        """The share of outcomes in their central prediction intervals. It should be `level`."""
+        check_level(level)
+        low, high = (self._continuous.share_under((1 + side * level) / 2) for side in (-1, 1))
+        return self._over_entries(high - low)
+
+    @property
     def accuracy(self) -> float:
         """The share of cases whose likeliest state is true. One of k tied states earns 1 / k."""
         return self._summary(self._credit)[0]
@@ -113,8 +157,13 @@ class Evaluation:
         """The probability of `state`, or else of each row's likeliest, against its frequency.
 
         The bins are of equal width and closed above. Impossible evidence has no forecast to bin.
+        For a continuous target, it is the `coverage` at each level between two bins.
         """
         check_count(bins, "bins")
+        if self.outcomes is not None and state is None:
+            levels = np.arange(1, max(bins, 2)) / max(bins, 2)
+            covered = np.array([self.coverage(level) for level in levels.tolist()])
+            return Calibration(levels, covered, np.full(len(levels), self.cases))
         variable, probs, truth = self._discrete
         if state is None:
             predicted, happened = probs.max(axis=1), self._credit
@@ -133,6 +182,8 @@ class Evaluation:
         parts = [f"log score {self.log_score:.4g} ± {self.standard_error:.2g}"]
         if self.forecasts is not None:
             parts += [f"accuracy {self.accuracy:.4g}", f"Brier {self.brier:.4g}"]
+        if self.outcomes is not None:
+            parts += [f"RMSE {self.rmse:.4g}", f"90% coverage {self.coverage(0.9):.3g}"]
         parts += [f"{self.missing:,} with no target"] if self.missing else []
         parts += [f"{self.impossible:,} impossible"] if self.impossible else []
         parts += ["exact" if self.exact else "sampled"]
@@ -148,6 +199,19 @@ class Evaluation:
         if self.forecasts is None:
             raise DataError("accuracy, Brier score and calibration need a discrete target")
         return self.forecasts
+
+    @property
+    def _continuous(self) -> Outcomes:
+        if self.outcomes is None:
+            raise DataError("RMSE and coverage need a continuous target")
+        return self.outcomes
+
+    def _over_entries(self, values: Floats) -> float:
+        """The mean over those that have an outcome and a forecast."""
+        values, weights = values[self._scored], self.weights[self._scored]
+        known = ~np.isnan(values := values.reshape(len(weights), -1))
+        with np.errstate(invalid="ignore"):
+            return float(weights @ np.where(known, values, 0).sum(axis=1) / (weights @ known).sum())
 
     @property
     def _credit(self) -> Floats:
@@ -166,60 +230,3 @@ class Evaluation:
         return mean, math.sqrt(weights @ (values - mean) ** 2 / (cases - 1) / cases)
 
 
-class Rank(NamedTuple):
-    """A model's place in a comparison."""
-
-    name: str
-    log_score: float
-    difference: float
-    """Its log score minus the best one's."""
-    standard_error: float
-    """Of the difference, from the rows' paired differences."""
-
-
-class Comparison(tuple[Rank, ...]):
-    """Models from best to worst. Ties keep the order in which they were given."""
-
-    def __repr__(self) -> str:
-        width = max(len(str(rank.name)) for rank in self)
-        lines = [
-            f"{name!s:{width}}  {score:9.4f}  {difference:10.4f}  {error:14.4f}"
-            for name, score, difference, error in self
-        ]
-        return "\n".join([f"{'':{width}}  log score  difference  standard error", *lines])
-
-
-def compare(evaluations: Mapping[str, Evaluation]) -> Comparison:
-    """Rank evaluations of the same rows and target by their log scores."""
-    listed = list(evaluations.items()) if isinstance(evaluations, Mapping) else []
-    if not listed or not all(isinstance(evaluation, Evaluation) for _, evaluation in listed):
-        raise DataError("compare takes a mapping from names to what `evaluate` returns")
-    for index, (name, evaluation) in enumerate(listed):
-        for other_name, other in listed[:index]:
-            if reason := _mismatch(other, evaluation):
-                raise DataError(f"{other_name!r} and {name!r} cannot be compared: {reason}")
-    (name, best), *rest = sorted(listed, key=lambda entry: -entry[1].log_score)
-    with np.errstate(invalid="ignore"):  # Both may rule out the same row.
-        ranks = [Rank(n, e.log_score, *e._summary(e.scores - best.scores)) for n, e in rest]
-    return Comparison([Rank(name, best.log_score, 0.0, 0.0), *ranks])
-
-
-def _mismatch(one: Evaluation, other: Evaluation) -> str | None:
-    if one.target != other.target:
-        return f"they score {one.target or 'whole rows'} and {other.target or 'whole rows'}"
-    if one.rows != other.rows:
-        return f"they have {one.rows:,} and {other.rows:,} rows"
-    if not np.array_equal(one.weights, other.weights):
-        return "their rows have different weights"
-    if not np.array_equal(one._scored, other._scored):
-        return "their targets are missing in different rows"
-    for name in (*one._columns, *other._columns):
-        ours, theirs = one._columns.get(name), other._columns.get(name)
-        is_scored = one.target in (None, name)
-        if ours is None or theirs is None:
-            if is_scored:
-                return f"only one of them scores the column {name!r}"
-        # Models may differ in what evidence they use, and in which of its values they know.
-        elif ours.cells != theirs.cells and (is_scored or ours.states == theirs.states):
-            return f"their rows, or the order of their rows, differ in the column {name!r}"
-    return None

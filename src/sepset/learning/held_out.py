@@ -1,6 +1,6 @@
 """From a table of cases to an evaluation, for any way of scoring its rows."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,7 +12,7 @@ from sepset.inference.prediction import Prediction
 from sepset.learning.checksums import ColumnChecksums
 from sepset.learning.evaluation import Evaluation, Forecasts
 from sepset.learning.training import Chunk, TrainingTable
-from sepset.model.variable import Variable
+from sepset.model.variable import Variable, Variables
 
 _UNDERFLOW = 1e-290
 
@@ -61,15 +61,25 @@ class HeldOut(NamedTuple):
 
 def target_column(table: TrainingTable, target: str | None) -> int | None:
     """Its place among the table's columns."""
-    if not table.columns:
+    names = [variable.name for variable in table.columns]
+    check_target(table.variables, names, target)
+    return None if target is None else names.index(target)
+
+
+def check_target(variables: Variables, columns: Collection[str], target: str | None) -> None:
+    if not columns:
         raise DataError("the cases have no column for any variable")
-    if target is None:
-        return None
-    if not isinstance(target, str):
+    if not isinstance(target, str | None):
         raise DataError(f"the target to score is one variable's name, not {target!r}")
-    if (variable := table.variables[target]) not in table.columns:
+    if target is not None and variables[target].name not in columns:
         raise DataError(f"the cases need a column for {target!r}, to score its predictions against")
-    return table.columns.index(variable)
+
+
+def other_rows() -> DataError:
+    return DataError(
+            "leave-one-out needs all the rows that this posterior was fitted to, with their "
+            "weights, and these are others; score held-out rows with `evaluate`"
+        )
 
 
 def evaluated(
@@ -84,8 +94,9 @@ def evaluated(
         checksums.add(chunk.start, chunk.codes)
         parts.append((*score(chunk), chunk.weights, chunk.codes[target or 0].copy()))
     scores, probs, weights, truth = map(np.concatenate, zip(*parts, strict=True))
+    prints = checksums.fingerprints({v.name for v in (columns if target is None else [columns[target]])})
     if target is None:
-        return Evaluation(None, scores, weights, exact, None, checksums.fingerprints())
+        return Evaluation(None, scores, weights, exact, None, prints)
     scores[truth < 0] = np.nan
     forecasts = Forecasts(variable := columns[target], probs, truth)
-    return Evaluation(variable.name, scores, weights, exact, forecasts, checksums.fingerprints())
+    return Evaluation(variable.name, scores, weights, exact, forecasts, prints)

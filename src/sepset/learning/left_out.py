@@ -21,7 +21,7 @@ from sepset.inference.uncertain_rows import distinct_columns
 from sepset.learning.checksums import rows_checksum
 from sepset.learning.evaluation import Evaluation
 from sepset.learning.gaps import settled
-from sepset.learning.held_out import Scored, evaluated, target_column
+from sepset.learning.held_out import other_rows, Scored, evaluated, target_column
 from sepset.learning.result import Fit
 from sepset.learning.rising import log_rising
 from sepset.learning.training import Chunk, Reading, Training, TrainingTable, tallied, widened
@@ -164,7 +164,4 @@ def _check_same_rows(fit: Fit, uncertain: Uncertain, training: Training) -> None
     theirs = np.append(dirichlets.flat(fit.counts, 1), fit.diagnostics.cases)
     checksum = rows_checksum(rows.codes, rows.weights) if len(rows.weights) else None
     if checksum != fit.checksum or not np.allclose(ours, theirs, rtol=1e-9, atol=0):
-        raise DataError(
-            "leave-one-out needs all the rows that this posterior was fitted to, with their "
-            "weights, and these are others; score held-out rows with `evaluate`"
-        )
+        raise other_rows()
