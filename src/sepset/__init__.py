@@ -14,7 +14,8 @@ from sepset.inference.belief import Belief
 from sepset.inference.findings import Likelihood
 from sepset.inference.mixed.belief import ContinuousBelief
 from sepset.inference.prediction import Prediction
-from sepset.learning.evaluation import Evaluation, compare
+from sepset.learning.comparison import compare
+from sepset.learning.evaluation import Evaluation
 from sepset.limits import limits
 from sepset.load import from_networkx, from_pgmpy, from_pyagrum, load, load_evidence, save_evidence
 from sepset.model.about import About

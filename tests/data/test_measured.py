@@ -179,6 +179,13 @@ def test_a_file_with_no_header_keeps_its_first_row(saved):
         assert_array_equal([rows.values["y"], rows.values["dose"]], [[1.5, 3], [2, 4]])
 
 
+def test_a_row_of_totals_is_warned_of(saved):
+    text = "ward,y,dose\na,1,\na,2,0.5\nb,3,1\nb,4,1\n"
+    assert len(read(saved(text + "c,10,1\n"))) == 5
+    with pytest.warns(RuntimeWarning, match="row of totals"):
+        read(saved(text + "Total,10,2.5\n"))
+
+
 def test_numbered_columns_do_not_make_a_case_the_header(saved):
     model = Variables([Quantity("x", 2, ["0", "1"])])
     assert read(saved("0,1\n5,1\n"), model).values["x"].tolist() == [[5, 1]]

@@ -11,7 +11,7 @@ from sepset.cli import options
 from sepset.cli.doubt import AVERAGED
 from sepset.cli.printing import aligned, finite, show, show_json
 from sepset.errors import DataError, SepsetError
-from sepset.learning.evaluation import Rank
+from sepset.learning.comparison import Rank
 
 
 def evaluate(

@@ -18,6 +18,7 @@ from sepset.data.observed import Observed
 from sepset.data.roles import Choices, assign_roles
 from sepset.data.shaped import Spread, flattened
 from sepset.data.single import is_one_case, one_case
+from sepset.data.totals import Totals
 from sepset.data.weights import Weighting
 from sepset.model.quantity import Grouping, Quantity, is_discrete
 from sepset.model.variable import Variables
@@ -72,11 +73,15 @@ def read_blocks(
     reader = _Reader(variables, spread.columns, strict, is_typed(cases))
 
     def blocks() -> Iterator[Measured]:
+        totals = Totals()
         for cells, counts in weighting.each(table.cells(size)):
             rows = Observed(cells.start + np.arange(cells.size), reader.values(cells), counts)
+            if not is_typed(cases):
+                totals.add(rows.values)
             for start in range(0, max(cells.size, 1), size):
                 copied = cells.kept.slice(start, size) if carry and cells.kept is not None else None
                 yield Measured(rows[start : start + size], copied)
+        totals.warn_if_last(source.label)
 
     return blocks()
 

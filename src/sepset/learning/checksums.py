@@ -65,7 +65,7 @@ def row_words(columns: Iterable[NDArray[Any]], rows: int) -> _Words:
 def _value_words(column: NDArray[Any]) -> _Words:
     if column.dtype == object:
         positions, labels = pd.factorize(column)
-        return _state_words([folded(str(label)) for label in labels])[positions]
+        return _state_words([folded(str(label)) for label in labels]).take(np.asarray(positions))
     # In 32 bits, since a reader of text may change the last digit. Adding 0 turns -0 into 0.
     with np.errstate(over="ignore"):
         bits = (column + 0.0).astype(np.float32).view(np.uint32).astype(np.uint64)

@@ -79,9 +79,9 @@ class MixedPosterior(MixedVerbs, Posterior):
 
     def to_arviz(self) -> Any:
         """The chains and the sampler's statistics, with the rows and their likelihoods if held."""
-        from sepset.learning.mixed.export import to_arviz
+        from sepset.learning.mixed.inference_data import to_arviz
 
-        return to_arviz(self._mixed, self._exact)
+        return to_arviz(self._mixed)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         from sepset.formats import is_native

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from sepset.arrays import Floats, Seed
+from sepset.arrays import Floats, Ints, Seed
 from sepset.data.observed import Observed
 from sepset.inference.arguments import check_count, entropy_from
 from sepset.inference.doubt import check_level, required, warn_if_few
@@ -35,12 +35,8 @@ class Asked:
 
     def scores(self) -> Scores:
         log_probs, errors = joined_scores(self.each((), self.answerer.scores))
-        if errors is not None and len(rough := self.rows.numbers[errors > _ROUGH]):
-            message = (
-                f"{len(rough):,} of the rows are so unlikely that their scores rest on a few "
-                f"draws, and may be too low; the first is row {rough[0]}"
-            )
-            warnings.warn(message, RuntimeWarning, stacklevel=2)
+        if errors is not None:
+            warn_if_rough(self.rows.numbers, errors)
         return Scores(log_probs, errors)
 
     def summaries(self, targets: Sequence[str]) -> dict[str, Summary]:
@@ -131,6 +127,15 @@ class Asked:
         if self.answerer.draws > 1 and not all(exact):
             warn_if_few(effective[effective > 0].min(initial=np.inf))
         return Summary(mean, aleatoric, epistemic, effective, all(exact))
+
+
+def warn_if_rough(numbers: Ints, errors: Floats) -> None:
+    if len(rough := numbers[errors > _ROUGH]):
+        message = (
+            f"{len(rough):,} of the rows are so unlikely that their scores rest on a few "
+            f"draws, and may be too low; the first is row {rough[0]}"
+        )
+        warnings.warn(message, RuntimeWarning, stacklevel=3)
 
 
 def joined_scores(parts: Sequence[Scores]) -> Scores:

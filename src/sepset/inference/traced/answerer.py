@@ -37,10 +37,11 @@ class TracedAnswerer(Answerer):
         entropy: Sequence[int],
         drawn: Mapping[str, Floats],
         groups: Groups,
+        thinned: bool = True,
     ) -> None:
         self._sites, self._levels, self._gappy = Sites.of(model), groups.levels, frozenset[str]()
         kept = np.arange(draws)
-        if ever_samples(self._sites):
+        if thinned and ever_samples(self._sites):
             count = min(draws, max(draws // _THINNING, _LEAST_DRAWS)) if drawn else _REPEATS
             kept = np.arange(count) * draws // count
         super().__init__(model, len(kept))

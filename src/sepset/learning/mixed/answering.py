@@ -22,14 +22,17 @@ def unfitted(model: MixedModel) -> MixedFit:
     return MixedFit(model, model, diagnostics, (0, 0), USUAL_DRAWS, (), new_groups=True)
 
 
-def asker_of(fit: MixedFit, do: Mapping[str, Any] = MappingProxyType({})) -> Asker:
+def asker_of(
+    fit: MixedFit, do: Mapping[str, Any] = MappingProxyType({}), thinned: bool = True
+) -> Asker:
+    """Unless `thinned`, answers rest on every draw, even where each is costly."""
     if not hasattr(do, "items"):
         raise DataError(f"`do` is a mapping from names to values, not {do!r}")
     groups = Groups(fit.groups, fit.group_inputs, fit.new_groups)
-    return Asker(_answerer(fit, groups, list(do)), groups, do)
+    return Asker(_answerer(fit, groups, list(do), thinned), groups, do)
 
 
-def _answerer(fit: MixedFit, groups: Groups, cut: list[str]) -> Answerer:
+def _answerer(fit: MixedFit, groups: Groups, cut: list[str], thinned: bool) -> Answerer:
     model = fit.model.with_inputs(cut) if cut else fit.model
     draws = fit.draws if model.has_doubt else 1
     if not fit.model.has_functions and not fit.sampled:
@@ -43,4 +46,4 @@ def _answerer(fit: MixedFit, groups: Groups, cut: list[str]) -> Answerer:
     # Compiled code takes the unknowns as arguments, so all fits of one prior share it.
     prior = fit.prior.with_inputs(cut) if cut else fit.prior
     drawn = parameter_draws(fit.model, fit.sampled, draws, fit.entropy)
-    return TracedAnswerer(prior, draws, fit.entropy, drawn, groups)
+    return TracedAnswerer(prior, draws, fit.entropy, drawn, groups, thinned)

@@ -30,13 +30,14 @@ def picked_draws(fit: MixedFit, n: int, seed: Seed) -> dict[str, Floats]:
 def every_unknown(
     model: MixedModel, sampled: Mapping[str, Floats], draws: int, entropy: Sequence[int]
 ) -> dict[str, Floats]:
-    """(draws, ...)"""
-    if model.parameters or sampled:
+    """(draws, ...) With a fit's own entropy, they are those that its answers rest on."""
+    if model.has_functions or sampled:
         from sepset.inference.traced.parameters import parameter_draws
 
         return parameter_draws(model, sampled, draws, entropy)
-    random, found = np.random.default_rng([*entropy, 1]), dict[str, Floats]()
+    found: dict[str, Floats] = {}
     for name in filter(model.has_prior, model.modelled):
+        random = np.random.default_rng([*entropy, 1 + model.variables.position(name)])
         found |= drawn(model, name, draws, random)
     return found
 

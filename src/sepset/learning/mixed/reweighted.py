@@ -68,5 +68,5 @@ def smoothed(log_likelihoods: Floats) -> tuple[Floats, Floats]:
                 except ValueError:  # The largest weights are all the same.
                     found, ks[row] = -own, 0.0
                 logs[row] = found if np.isfinite(found).all() else -own
-    logs -= logsumexp(logs, axis=1, keepdims=True) - math.log(logs.shape[1])
+    logs -= logsumexp(logs, axis=1, keepdims=True) - math.log(log_likelihoods.shape[1])
     return logs, np.where(np.isnan(ks), np.inf, ks)
