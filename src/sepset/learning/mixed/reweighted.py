@@ -17,7 +17,7 @@ _FLAT = 1e-6  # Nats. Weights this close have no tail to fit, but only rounding.
 
 
 class Reweighted(Answerer):
-    """For one chunk of the training rows. A row of weight w loses one case, or w if that is less."""
+    """For one chunk of the training rows, each of which loses one case at most."""
 
     def __init__(self, whole: Answerer, rows: Observed, entropy: Sequence[int]) -> None:
         super().__init__(whole.model, whole.draws)
