@@ -19,7 +19,7 @@ def load(
     """Read a model in the format that the suffix names. Only `.sepset` holds a posterior.
 
     A file holds no code. If the network has `Parameter` or `Random` nodes, pass it as `model`,
-    which is checked against the file.
+    which is checked against the file. A ready-made model from `sepset.recipes` needs none.
     """
     from sepset.learning.mixed.result import MixedFit
 
@@ -28,7 +28,7 @@ def load(
     if formats.is_native(path):
         from sepset.storage.native import load_native
 
-        held = load_native(path, lambda recipe: handed)
+        held = load_native(path, lambda recipe: handed or _rebuilt(recipe))
     else:
         held = formats.read_model(path)
     checked = formats.is_native(path) and isinstance(held, MixedFit | MixedModel)
@@ -48,6 +48,14 @@ def _handed(model: object) -> MixedModel | None:
         raise DataError(f"`model` is the BayesianNetwork that was fitted, not {model!r:.80}")
     own: Any = model._model
     return own if isinstance(own, MixedModel) else MixedModel(own.nodes)
+
+
+def _rebuilt(recipe: tuple[str, dict[str, Any]] | None) -> MixedModel | None:
+    if recipe is None:
+        return None
+    from sepset.recipes import rebuilt
+
+    return _handed(rebuilt(*recipe))
 
 
 def from_pgmpy(model: Any) -> BayesianNetwork | MarkovNetwork:

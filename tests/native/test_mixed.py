@@ -15,7 +15,7 @@ from sepset.learning.mixed.result import MixedFit
 from sepset.learning.result import Diagnostics
 from sepset.mixed.posterior import MixedPosterior
 from sepset.model.variable import Variable
-from sepset.network import wrapped
+from sepset.recipes import polynomial_regression
 
 STATED = sp.NormalInverseGamma([1, -2], [[2, 1], [1, 3]], 4, 5)
 YEARS = np.array([1991.37, 2004.62, 2013.19, np.nan])
@@ -239,10 +239,16 @@ def test_a_model_is_refused_where_it_would_be_ignored(tmp_path, name):
         sp.load(tmp_path / name, model=sp.examples.asia())
 
 
-def test_a_recipe_is_kept(path):
-    (model := lines()._model).recipe = ("line", {"inputs": ["x"], "degree": 1})
-    wrapped(model).save(path)
-    assert sp.load(path)._model.recipe == model.recipe
+def test_a_ready_made_model_is_built_again_and_checked(path):
+    (network := polynomial_regression(MEASURED, "y", ["x"], degree=2)).save(path)
+    assert plainly(sp.load(path)._model) == plainly(network._model)
+    assert sp.load(path)._model.recipe[0] == "polynomial_regression"
+    change(path, "recipe/arguments/target/spreads", [4.5])
+    with pytest.raises(sp.ModelError, match="not the one that was saved"):
+        sp.load(path)
+    change(path, "recipe/name", "print")
+    with pytest.raises(sp.FormatError, match="no ready-made model 'print'"):
+        sp.load(path)
 
 
 def test_a_changed_document_gives_a_posterior_or_a_format_error(path):

@@ -52,7 +52,7 @@ def mixed_document(model: MixedModel, probes: "Probes | None" = None) -> dict[st
         "kind": NETWORK,
         "about": about_document(model.about),
         "nodes": [written.get(node.name) or _described(model, node) for node in model.nodes],
-        "recipe": _recipe_document(getattr(model, "recipe", None)),
+        "recipe": _recipe_document(model.recipe),
         "probes": probes and probes.document(),
     }
 
@@ -80,8 +80,7 @@ def read_mixed(entry: Entry, supplier: Supplier) -> MixedModel:
         from sepset.formats.native.probes import checked_probes
 
         model.cache[_PROBES] = checked_probes(entry["probes"], model)
-    if recipe:
-        vars(model)["recipe"] = recipe
+    model.recipe = recipe
     return model
 
 
