@@ -71,6 +71,16 @@ class Summary(NamedTuple):
     """(rows,) How many equally weighted draws it rests on: inf if on none, 0 if impossible."""
     exact: bool
     """Whether the mean and the total variance or entropy are free of Monte Carlo error."""
+    split: bool = True
+    """False if only the total of the two parts is right, and `Answerer.split` has their shares."""
+
+
+def chances_summary(weights: Floats, probs: Floats, exact: bool) -> Summary:
+    """From the draws' weights, and chances as (rows, draws, outcomes)."""
+    mean = weighted.mean(weights, probs)
+    doubt = capped(weighted.mean(weights, rel_entr(probs, mean[:, None]).sum(axis=-1)), mean)
+    doubt = np.maximum(doubt, 0)
+    return Summary(mean, entropy(mean) - doubt, doubt, weighted.effective(weights), exact)
 
 
 class Answerer(ABC):
@@ -105,6 +115,10 @@ class Answerer(ABC):
         """Whether `moments`, or with no targets `log_likelihoods`, is the whole answer."""
         return False
 
+    def samples_exactly(self, rows: Observed) -> bool:
+        """Whether it is known beforehand that `completed` weights a row's samples alike."""
+        return not (rows.soft or rows.values.keys() & set(self.model.modelled))
+
     def chunk_rows(self, targets: Sequence[str]) -> int:
         variables = [self.model.variables[name] for name in targets]
         entries = sum(len(v.columns if isinstance(v, Quantity) else v.states) for v in variables)
@@ -130,12 +144,14 @@ class Answerer(ABC):
 
     def joint_summary(self, rows: Observed, targets: Sequence[str]) -> Summary:
         """For discrete targets, with the last one's state varying fastest."""
-        weights, probs = self.chances_by_draw(rows, targets)
-        mean = weighted.mean(weights, probs)
-        doubt = capped(weighted.mean(weights, rel_entr(probs, mean[:, None]).sum(axis=-1)), mean)
-        doubt = np.maximum(doubt, 0)
         exact = self.is_exact(self.each_outcome(rows, targets), ())
-        return Summary(mean, entropy(mean) - doubt, doubt, weighted.effective(weights), exact)
+        return chances_summary(*self.chances_by_draw(rows, targets), exact)
+
+    def split(self, rows: Observed, targets: Sequence[str]) -> Summary:
+        """Of one target or of discrete ones together, where a summary put off its split."""
+        if is_discrete(self.model.variables[targets[0]]):
+            return self.joint_summary(rows, targets)
+        return self.summaries(rows, targets)[targets[0]]
 
     def chances_by_draw(self, rows: Observed, targets: Sequence[str]) -> tuple[Floats, Floats]:
         """The draws' weights, and p(targets | evidence, draw) as (rows, draws, outcomes)."""

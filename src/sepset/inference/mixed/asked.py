@@ -1,5 +1,6 @@
 """Checked rows, about which anything can be asked in bounded memory."""
 
+import contextvars
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, TypeVar
@@ -26,12 +27,17 @@ _ROUGH = 0.3  # Nats. The error of a score that rests on about ten draws.
 class Asked:
     def __init__(self, answerer: Answerer, rows: Observed) -> None:
         self.answerer, self.rows = answerer.for_table(rows), rows
+        self._splits: dict[tuple[str, ...], Summary] = {}
 
     def each(self, targets: Sequence[str], work: Callable[[Observed], Part]) -> list[Part]:
         """`work` on each chunk of the rows."""
-        chunks = self._chunks(self.answerer.chunk_rows(targets))
+        chunks = self._chunks(size := self.answerer.chunk_rows(targets))
         first = work(next(chunks))  # Alone, since it may compile what the others use.
-        return [first, *ordered_map(work, chunks, current_limits().threads)]
+        if len(self.rows) <= size:
+            return [first]
+        context, threads = contextvars.copy_context(), current_limits().threads
+        # A new thread would not see the caller's limits.
+        return [first, *ordered_map(lambda rows: context.copy().run(work, rows), chunks, threads)]
 
     def scores(self) -> Scores:
         log_probs, errors = joined_scores(self.each((), self.answerer.scores))
@@ -45,6 +51,14 @@ class Asked:
 
     def joint_summary(self, targets: Sequence[str]) -> Summary:
         return self._checked([self.answerer.joint_summary(self.rows, targets)])
+
+    def split(self, targets: Sequence[str], summary: Summary) -> Summary:
+        """The summary with its aleatoric and epistemic parts, which may need draws of their own."""
+        self.require_doubt()
+        if not summary.split and tuple(targets) not in self._splits:
+            parts = self.each(targets, lambda rows: self.answerer.split(rows, targets))
+            self._splits[tuple(targets)] = self._checked(parts)
+        return self._splits.get(tuple(targets), summary)
 
     def credible_interval(self, targets: Sequence[str], level: float) -> Floats:
         """(2, rows, ...)"""
@@ -104,9 +118,8 @@ class Asked:
 
     def _drawn(self, rows: Observed, targets: Sequence[str], fresh: Fresh) -> dict[str, Any]:
         log_weights, values = self.answerer.completed(rows, targets, fresh)
-        if not (rows.soft or rows.values.keys() & set(self.answerer.model.modelled)) or (
-            len(fresh.picks) > 1 and (log_weights == log_weights[:, :1]).all()
-        ):
+        alike = len(fresh.picks) > 1 and (log_weights == log_weights[:, :1]).all()
+        if alike or self.answerer.samples_exactly(rows):
             return values
         pool = fresh._replace(picks=self._spread(max(4 * len(fresh.picks), _POOL), fresh.random))
         log_weights, pooled = self.answerer.completed(rows, targets, pool)
@@ -122,11 +135,13 @@ class Asked:
         return (self.rows[start : start + size] for start in range(0, max(len(self.rows), 1), size))
 
     def _checked(self, parts: Sequence[Summary]) -> Summary:
-        *arrays, exact = zip(*parts, strict=True)
+        if len(parts) == 1 and parts[0].exact:
+            return parts[0]
+        *arrays, exact, split = zip(*parts, strict=True)
         mean, aleatoric, epistemic, effective = map(np.concatenate, arrays)
         if self.answerer.draws > 1 and not all(exact):
             warn_if_few(effective[effective > 0].min(initial=np.inf))
-        return Summary(mean, aleatoric, epistemic, effective, all(exact))
+        return Summary(mean, aleatoric, epistemic, effective, all(exact), all(split))
 
 
 def warn_if_rough(numbers: Ints, errors: Floats) -> None:

@@ -55,14 +55,12 @@ class ContinuousBelief:
     @property
     def epistemic(self) -> Any:
         """The part of the variance that more training data would remove."""
-        self._asked.require_doubt()
-        return self._joined([summary.epistemic[0] for summary in self._summaries.values()])
+        return self._joined([summary.epistemic[0] for summary in self._split()])
 
     @property
     def aleatoric(self) -> Any:
         """The part of the variance that would remain if the parameters were known."""
-        self._asked.require_doubt()
-        return self._joined([summary.aleatoric[0] for summary in self._summaries.values()])
+        return self._joined([summary.aleatoric[0] for summary in self._split()])
 
     @cached_property
     def covariance(self) -> Floats:
@@ -98,6 +96,9 @@ class ContinuousBelief:
         )
         return f"ContinuousBelief({', '.join(self.variables)}: mean {mean}, sd {sd})"
 
+    def _split(self) -> "list[Summary]":
+        return [self._asked.split([name], summary) for name, summary in self._summaries.items()]
+
     def _ends(self, intervals: Sequence[Floats]) -> tuple[Any, Any]:
         low, high = (self._joined([ends[side, 0] for ends in intervals]) for side in (0, 1))
         return low, high
@@ -129,8 +130,7 @@ class DiscreteBelief(Belief):
 
     @property
     def epistemic(self) -> float:
-        self._asked.require_doubt()
-        return float(self._summary.epistemic[0])
+        return float(self._asked.split(self.variables, self._summary).epistemic[0])
 
     @property
     def effective_draws(self) -> float:

@@ -61,13 +61,11 @@ class MixedPrediction(Prediction):
 
     def epistemic(self, name: str) -> Floats:
         """The part of the entropy or the variance that more training data would remove."""
-        self._asked.require_doubt()
-        return self._summary(name).epistemic.copy()
+        return self._asked.split([name], self._summary(name)).epistemic.copy()
 
     def aleatoric(self, name: str) -> Floats:
         """The part of the entropy or the variance that would remain with known parameters."""
-        self._asked.require_doubt()
-        return self._summary(name).aleatoric.copy()
+        return self._asked.split([name], self._summary(name)).aleatoric.copy()
 
     def effective_draws(self, name: str) -> Floats:
         """(rows,) How many equally weighted parameter draws each answer rests on; inf if none."""

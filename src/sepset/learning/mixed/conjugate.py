@@ -38,12 +38,12 @@ def updated(model: MixedModel, name: str, rows: Observed) -> AnyNode:
     node = model.node(name)
     if isinstance(node, Node):
         probs, experience = table_rows(model, name)
-        counts = _counts(model, name, rows) * (experience[..., None] > 0)
+        counts = _counts(model, name, rows) * (probs * experience[..., None] > 0)
         totals = experience + counts.sum(axis=-1)
         learned = (totals > experience)[..., None]
         after = (probs * experience[..., None] + counts) / np.where(learned, totals[..., None], 1)
-        after = Rows(np.where(learned, after, probs), np.asarray(totals))
-        return node.with_rows(model.parents_of(node), [after])
+        own = Rows(np.where(learned, after, probs), np.asarray(totals))
+        return node.with_rows(model.parents_of(node), [own])
     lines = model.conditionals[name]
     require_scaled(name, lines)
     return _with_prior(model, name, regression.posterior(lines.prior, _reduced(model, name, rows)))
@@ -58,8 +58,11 @@ def log_marginal(model: MixedModel, name: str, rows: Observed) -> float:
             return regression.log_likelihood(lines.coefficients, lines.sd, data)
         return regression.log_evidence(lines.prior, data)
     if not model.has_prior(name):
+        from sepset.inference.gaussian.discrete import chances
+
         whole = _whole(model, name, rows)
-        return float(xlogy(whole.weights, _chances(model, name, whole)).sum())
+        own = chances(model.conditionals[name], list(whole.values.values()))
+        return float(xlogy(whole.weights, own).sum())
     (probs, experience), counts = table_rows(model, name), _counts(model, name, rows)
     if counts[probs == 0].any():
         return -math.inf
@@ -71,19 +74,16 @@ def log_marginal(model: MixedModel, name: str, rows: Observed) -> float:
 
 
 def refuse_impossible(model: MixedModel, rows: Observed) -> None:
-    for node in model.nodes:
-        table = model.conditionals.get(node.name)
-        if isinstance(node, Node) and (isinstance(table, NoisyChain) or not np.all(table)):
-            whole = _whole(model, node.name, rows)
-            if len(whole) and not (chances := _chances(model, node.name, whole)).all():
-                row = whole[np.flatnonzero(chances == 0)[:1]]
-                raise _impossible(model, row, [*node.parents, node.name])
+    """Only a zero in a table can rule a row out, since no density is zero."""
+    tables = (model.conditionals[node.name] for node in model.nodes if isinstance(node, Node))
+    if any(isinstance(table, NoisyChain) or not table.all() for table in tables):
+        from sepset.inference.gaussian.support import first_conflict
 
-
-def _impossible(model: MixedModel, row: Observed, names: Sequence[str]) -> ImpossibleEvidence:
-    findings = {name: model.variables[name].states[row.values[name][0]] for name in names}
-    listed, number = ", ".join(f"{n}={s}" for n, s in findings.items()), int(row.numbers[0])
-    return ImpossibleEvidence(f"row {number} is impossible: {listed} cannot hold", findings, number)
+        if conflict := first_conflict(model, rows):
+            number, findings = conflict
+            listed = ", ".join(f"{name}={state}" for name, state in findings.items())
+            message = f"row {number} is impossible: {listed} cannot hold"
+            raise ImpossibleEvidence(message, findings, number)
 
 
 def _scaled(model: MixedModel, name: str, rows: Observed) -> Conjugate:
@@ -153,14 +153,3 @@ def _counts(model: MixedModel, name: str, rows: Observed) -> Floats:
     whole = _whole(model, name, rows)
     cells, shape = _cells(model, list(whole.values), whole)
     return np.bincount(cells, whole.weights, math.prod(shape)).astype(float).reshape(shape)
-
-
-def _chances(model: MixedModel, name: str, whole: Observed) -> Floats:
-    """(rows,) P(a discrete variable's state | its parents' states)."""
-    *parents, own = whole.values.values()
-    if not isinstance(table := model.conditionals[name], NoisyChain):
-        return np.asarray(table[(*parents, own)])
-    probs = np.broadcast_to(table.leak, (len(whole), len(table.leak)))
-    for link, states in zip(table.links, parents, strict=True):
-        probs = np.einsum("ri,irj->rj", probs, link[:, states])
-    return probs[np.arange(len(whole)), own]

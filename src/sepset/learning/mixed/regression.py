@@ -31,7 +31,7 @@ def reduced(columns: Sequence[Floats], weights: Floats, groups: Ints, size: int)
     order = np.argsort(groups.astype(np.min_scalar_type(size)), kind="stable")
     for group, rows in enumerate(np.split(order, np.cumsum(np.bincount(groups))[:-1])):
         triangles[group] = _triangle([column[rows] for column in columns], weights[rows])
-    return Reduced(triangles, np.bincount(groups, weights, size))
+    return Reduced(triangles, np.bincount(groups, weights, size).astype(float))
 
 
 def posterior(prior: Conjugate, data: Reduced) -> Conjugate:
@@ -40,7 +40,7 @@ def posterior(prior: Conjugate, data: Reduced) -> Conjugate:
     rows = data.triangles.reshape(*axes, terms + 1, terms + 1).copy()
     rows[..., -1] -= np.einsum("...ij,...j->...i", rows[..., :-1], prior.mean)
     own = np.concatenate([prior.root, np.zeros((*axes, terms, 1))], axis=-1)
-    both = positive(np.linalg.qr(np.concatenate([rows, own], axis=-2), mode="r"))
+    both = upper(np.concatenate([rows, own], axis=-2))
     root, counts = both[..., :-1, :-1], data.counts.reshape(axes)
     return Conjugate(
         prior.mean + np.linalg.solve(root, both[..., :-1, -1:])[..., 0],
@@ -62,14 +62,16 @@ def log_likelihood(coefficients: Floats, sd: Floats, data: Reduced) -> float:
     return float(-squares / 2 - data.counts @ np.log(sd * math.sqrt(2 * math.pi)))
 
 
-def positive(triangles: Floats) -> Floats:
-    """With no negative entry on the diagonal."""
-    return triangles * np.where(np.diagonal(triangles, 0, -2, -1) < 0, -1.0, 1.0)[..., None]
+def upper(matrices: Floats) -> Floats:
+    """The R of each one's QR, with no negative entry on its diagonal."""
+    triangles = np.asarray(np.linalg.qr(matrices, mode="r"))
+    signs = np.where(np.diagonal(triangles, 0, -2, -1) < 0, -1.0, 1.0)
+    return np.asarray(triangles * signs[..., None])
 
 
 def _triangle(columns: Sequence[Floats], weights: Floats) -> Floats:
     width = len(columns) + 1
-    triangle = np.zeros((width, width))
+    triangle: Floats = np.zeros((width, width))
     if not len(weights):
         return triangle
     # Offsets are taken out first, so that a timestamp's size does not round its spread away.
@@ -81,9 +83,9 @@ def _triangle(columns: Sequence[Floats], weights: Floats) -> Floats:
         for line, column, offset in zip(block[1:, width:], columns, offsets, strict=True):
             np.subtract(column[start : start + _BLOCK], offset, out=line)
             line *= scale
-        triangle = np.linalg.qr(block.T, mode="r")
+        triangle = upper(block.T)
     triangle[0, 1:] += triangle[0, 0] * offsets
-    return positive(triangle)
+    return triangle
 
 
 def _log_normaliser(prior: Conjugate) -> Floats:

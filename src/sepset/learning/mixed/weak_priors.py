@@ -3,7 +3,7 @@
 import numpy as np
 
 from sepset.arrays import Floats
-from sepset.learning.mixed.regression import Reduced, positive
+from sepset.learning.mixed.regression import Reduced, upper
 from sepset.model.normal_gamma import Conjugate
 
 _SHAPE = 1.5  # Three degrees of freedom, the fewest that give a prediction a variance.
@@ -19,7 +19,7 @@ def from_whole_rows(data: Reduced) -> list[Conjugate | None]:
     if all(own):
         return own
     stacked = data.triangles.reshape(-1, data.triangles.shape[-1])
-    pooled = _from_triangle(positive(np.linalg.qr(stacked, mode="r")), data.counts.sum())
+    pooled = _from_triangle(upper(stacked), data.counts.sum())
     return [prior or pooled for prior in own]
 
 
@@ -50,16 +50,15 @@ def _from_triangle(triangle: Floats, count: float) -> Conjugate | None:
     noise = max(np.sqrt(left @ left * count / (count - 1 - seen.sum())), _RESOLUTION) * spreads[-1]
     # The weights' prior follows the parents' correlation, as a year's and its square's must.
     parents = np.where(seen, lengths, 1.0)[:, None] * turn * spreads[:-1]
-    parents = np.linalg.qr(parents, mode="r") if terms > 1 else parents
     # The posterior's degrees of freedom do not drop for each term, so the rate makes up for it.
     return _weak(centres, parents, spreads[-1], noise, _SHAPE + (1 + seen.sum()) / 2)
 
 
 def _weak(centres: Floats, parents: Floats, spread: float, noise: float, rate: float) -> Conjugate:
-    """`parents` is the upper root of their covariance, and `rate` is in units of noise²."""
+    """`parents` is a root of their covariance, and `rate` is in units of noise²."""
     mean, root = np.zeros(len(centres)), np.eye(len(centres))
     mean[0], root[0, 1:], root[1:, 1:] = centres[-1], centres[:-1], parents
-    root = positive(root) * noise / (_WIDTH * spread)
+    root = upper(root) * noise / (_WIDTH * spread)
     return Conjugate(mean, root, np.array(_SHAPE), np.array(rate * noise**2))
 
 

@@ -1,0 +1,201 @@
+"""A directed model times some factors in logs, which differ from case to case.
+
+Each such factor is the table of a *witness*: an added child with one state. Densities can lie any
+distance apart, so they stay in logs until it is clear that plain numbers will hold them.
+"""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from sepset.arrays import Codes, Floats, Ints
+from sepset.engine.ensembles.cases import Case, locate
+from sepset.engine.factors import NEEDED, PROBED, Factors, Question
+from sepset.engine.part import Part, relevant_part
+from sepset.engine.passes import LOG_SUMS, SAFE, forward, in_safe_range
+from sepset.engine.program import lay_out
+from sepset.engine.single import PATIENCE, Workspace, _posteriors, bytes_needed, fits
+from sepset.engine.traceback import draw, draw_barren
+from sepset.engine.tree import Tree, cheap_tree
+from sepset.jit import helper, hot, kernel
+
+_LOG_SAFE = math.log(SAFE)
+
+
+class Weighing(NamedTuple):
+    """The numbers of some cases."""
+
+    tables: Floats
+    """(members, the model's cells)"""
+    members: Ints
+    """(cases,)"""
+    logs: Floats
+    """(cases, the witnesses' cells)"""
+
+
+class Witnessed:
+    """A plan. `allowed` is 0 for the states that every case rules out, and 1 for the others."""
+
+    def __init__(
+        self, model: Factors, allowed: Floats, scopes: Sequence[Sequence[int]], sampling: bool
+    ) -> None:
+        self._own, self._factors = len(model.order), _with_witnesses(model, scopes)
+        roles = np.repeat(np.array([PROBED * sampling, NEEDED], np.uint8), [self._own, len(scopes)])
+        self._question = Question(np.append(allowed, np.ones(len(scopes))), roles)
+        self._part = relevant_part(self._factors, self._question)
+        self._tree: Tree | None = None
+        if self._part.log_constant > -np.inf:
+            self._tree = cheap_tree(self._part, roles, PATIENCE)
+
+    @property
+    def operations(self) -> float:
+        return 0.0 if self._tree is None else float(self._tree.size.operations)
+
+    def excess(self, budget: int) -> float:
+        """The bytes that it needs if it does not fit; else 0."""
+        size = None if self._tree is None else self._tree.size
+        return 0.0 if size is None or fits(size, 1, budget) else bytes_needed(size, 1)
+
+    def weighed(self, weighing: Weighing, watched: Sequence[int]) -> tuple[Floats, Floats]:
+        """Each case's log total, and laid out like `logs`, the watched witnesses' posteriors."""
+        shares = np.zeros(weighing.logs.shape if len(watched) else (0, 0))
+        if self._tree is None:
+            return np.full(len(weighing.logs), -np.inf), shares
+        return _weighed(self._case(self._tree, watched), weighing, shares), shares
+
+    def sampled(
+        self, weighing: Weighing, samples: int, random: np.random.Generator
+    ) -> tuple[Floats, Codes]:
+        """Each case's log total, and states as (cases, variables, samples)."""
+        codes = np.zeros((len(weighing.logs), len(self._factors.order), samples), np.int32)
+        if self._tree is None:
+            return np.full(len(weighing.logs), -np.inf), codes
+        case = self._case(self._tree, ())
+        return _sampled(self._factors, self._part, case, weighing, random, codes), codes
+
+    def _case(self, tree: Tree, watched: Sequence[int]) -> Case:
+        factors, part = self._factors, self._part
+        program = lay_out(part, self._question.roles, tree)
+        if len(watched):
+            tracked = np.isin(part.source - self._own, watched).tolist()
+            for a, b in zip(program.steps["a"].tolist(), program.steps["b"].tolist(), strict=True):
+                tracked.append(tracked[a] or tracked[b])
+            program.tracked[:] = tracked
+        numbered = factors._replace(values=np.arange(float(len(factors.values))))
+        return locate(factors, numbered, self._question, part, program, 0)
+
+
+def _with_witnesses(model: Factors, scopes: Sequence[Sequence[int]]) -> Factors:
+    sizes, own = np.diff(model.state_start).tolist(), len(model.order)
+    cells = [math.prod(sizes[variable] for variable in scope) for scope in scopes]
+    families = [variable for i, scope in enumerate(scopes) for variable in (*scope, own + i)]
+
+    def extended(start: Ints, lengths: list[int]) -> Ints:
+        return np.append(start, start[-1] + np.cumsum(lengths, dtype=np.int64))
+
+    return Factors(
+        extended(model.state_start, [1] * len(scopes)),
+        extended(model.scope_start, [len(scope) + 1 for scope in scopes]),
+        np.append(model.scopes, np.array(families, np.int64)),
+        extended(model.value_start, cells),
+        np.append(model.values, np.ones(sum(cells))),
+        np.append(model.has_zero, np.zeros(len(scopes), bool)),
+        np.append(model.order, np.arange(own, own + len(scopes))),
+        True,
+    )
+
+
+@kernel
+def _weighed(case: Case, weighing: Weighing, shares: Floats) -> Floats:
+    program, own = case.program, weighing.tables.shape[1]
+    values, scales = np.empty(program.start[-1]), np.empty(len(program.steps))
+    log_totals = np.empty(len(weighing.logs))
+    for index in range(len(log_totals)):
+        workspace = _evaluated(case, weighing, index, values, scales)
+        log_totals[index] = workspace.log_total
+        if len(shares) and workspace.log_total > -np.inf:
+            found = _posteriors(program, workspace)
+            for leaf in range(len(case.source)):
+                for entry in range(program.start[leaf], program.start[leaf + 1]):
+                    if program.tracked[leaf]:
+                        shares[index, int(case.leaves[entry]) - own] = found[entry]
+            for cell in case.constants[:, 1]:
+                if cell >= own:
+                    shares[index, cell - own] = 1.0
+    return log_totals
+
+
+@kernel
+def _sampled(
+    factors: Factors,
+    part: Part,
+    case: Case,
+    weighing: Weighing,
+    random: np.random.Generator,
+    codes: Codes,
+) -> Floats:
+    values, scales = np.empty(case.program.start[-1]), np.empty(len(case.program.steps))
+    log_totals = np.empty(len(weighing.logs))
+    for index in range(len(log_totals)):
+        workspace = _evaluated(case, weighing, index, values, scales)
+        log_totals[index] = workspace.log_total
+        if workspace.log_total > -np.inf:
+            f, tables = factors, weighing.tables[weighing.members[index]]
+            own = Factors(f[0], f[1], f[2], f[3], tables, f.has_zero, f.order, f.directed)
+            if part.sizes.any():
+                draw(own, part, case.program, workspace, random, codes[index])
+            draw_barren(own, part.sizes, random, codes[index])
+    return log_totals
+
+
+@kernel
+def _evaluated(
+    case: Case, weighing: Weighing, index: int, values: Floats, scales: Floats
+) -> Workspace:
+    tables, logs = weighing.tables[weighing.members[index]], weighing.logs[index]
+    constant = _log_constant(case, tables, logs)
+    taken, safe = _fill(case, tables, logs, values, False)
+    if constant + taken == -np.inf:
+        return Workspace(values, scales, False, -np.inf)
+    if safe and in_safe_range(values[: len(case.leaves)]):
+        exponent, smallest = forward(case.program, values, scales, None)
+        if smallest >= SAFE:
+            log_total = math.log(values[-1]) + exponent * math.log(2)
+            return Workspace(values, scales, False, log_total + taken + constant)
+    _fill(case, tables, logs, values, True)
+    forward(case.program, values, scales, LOG_SUMS)
+    return Workspace(values, scales, True, values[-1] + taken + constant)
+
+
+@helper
+def _log_constant(case: Case, tables: Floats, logs: Floats) -> float:
+    constant = 0.0
+    for cell in case.constants[:, 1]:
+        constant += math.log(tables[cell]) if cell < len(tables) else logs[cell - len(tables)]
+    return constant
+
+
+@hot
+def _fill(
+    case: Case, tables: Floats, logs: Floats, values: Floats, in_logs: bool
+) -> tuple[float, bool]:
+    """Returns the logs taken out of the witnesses, and whether what is left is in range."""
+    taken, safe, own = 0.0, True, len(tables)
+    for leaf, source in enumerate(case.source):
+        entries = range(case.program.start[leaf], case.program.start[leaf + 1])
+        if source < 0 or case.leaves[case.program.start[leaf]] < own:
+            for entry in entries:
+                value = case.leaves[entry] if source < 0 else tables[int(case.leaves[entry])]
+                values[entry] = math.log(value) if in_logs else value
+            continue
+        highest = -np.inf
+        for entry in entries:
+            highest = max(highest, logs[int(case.leaves[entry]) - own])
+        taken += highest
+        for entry in entries:
+            value = logs[int(case.leaves[entry]) - own] - highest
+            safe &= value > _LOG_SAFE or value == -np.inf
+            values[entry] = value if in_logs else math.exp(value)
+    return taken, safe

@@ -1,0 +1,80 @@
+"""Rows as the arrays that the kernels read."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from sepset.arrays import Codes, Flags, Floats, Ints
+from sepset.data.observed import Observed
+from sepset.model.mixed import MixedModel
+from sepset.model.quantity import Quantity, is_discrete
+
+
+class Places:
+    """Each variable's position among the single numbers, parents first, or among the discrete."""
+
+    def __init__(self, model: MixedModel) -> None:
+        variables = [model.variables[name] for name in model.graph.topological_order]
+        numbers = [v.name for v in variables if isinstance(v, Quantity) and not v.shape]
+        discrete = [v for v in model.variables.in_order if is_discrete(v)]
+        self.continuous = {name: place for place, name in enumerate(numbers)}
+        self.discrete = {variable.name: place for place, variable in enumerate(discrete)}
+        self.sizes = [len(variable.states) for variable in discrete]
+        self._inputs = [self.discrete[name] for name in model.inputs if name in self.discrete]
+
+    def cases(self, rows: Observed) -> "Cases":
+        values = np.full((len(self.continuous), len(rows)), np.nan)
+        codes = np.full((len(self.discrete), len(rows)), -1, np.int32)
+        for name, column in rows.values.items():
+            if name in self.continuous:
+                values[self.continuous[name]] = column
+            elif name in self.discrete:
+                codes[self.discrete[name]] = column
+        for place in self._inputs:  # An input is a gap only where nothing depends on it.
+            np.maximum(codes[place], 0, out=codes[place])
+        soft = {self.discrete[name]: weights for name, weights in rows.soft.items()}
+        return Cases(values, codes, soft, np.zeros(len(rows), np.int64))
+
+
+@dataclass(frozen=True, eq=False)
+class Cases:
+    values: Floats
+    """(continuous variables, rows)"""
+    codes: Codes
+    """(discrete variables, rows)"""
+    soft: Mapping[int, Floats]
+    first_draw: Ints
+    """(rows,) The parameter draw that a row starts from."""
+
+    def __len__(self) -> int:
+        return len(self.first_draw)
+
+    def __getitem__(self, rows: Ints) -> "Cases":
+        soft = {place: weights[rows] for place, weights in self.soft.items()}
+        values, codes = self.values.take(rows, axis=1), self.codes.take(rows, axis=1)
+        return Cases(values, codes, soft, self.first_draw[rows])
+
+    @cached_property
+    def gaps(self) -> Flags:
+        return np.isnan(self.values)
+
+    @cached_property
+    def hidden(self) -> frozenset[int]:
+        """The discrete variables that some row lacks."""
+        return frozenset(np.flatnonzero((self.codes < 0).any(axis=1)).tolist())
+
+    def repeated(self, draws: Ints) -> "Cases":
+        """Each row once for each of these parameter draws."""
+        rows = self[np.repeat(np.arange(len(self)), len(draws))]
+        return replace(rows, first_draw=np.tile(draws, len(self)))
+
+    def halves(self) -> tuple[Ints, Ints] | None:
+        """The rows in two parts with fewer patterns of gaps; None if they have only one."""
+        gaps = np.concatenate([self.gaps, self.codes < 0])
+        balance = np.minimum(counts := gaps.sum(axis=1), len(self) - counts)
+        if not balance.any():
+            return None
+        chosen = gaps[balance.argmax()]
+        return np.flatnonzero(chosen), np.flatnonzero(~chosen)
