@@ -51,7 +51,7 @@ def diagonal(scales: Floats, shared: int) -> Metric:
     return Metric(scales, np.zeros((rank, shared)), np.ones(rank))
 
 
-def rescaled(metric: Metric, positions: Floats, gradients: Floats) -> Metric:
+def _rescaled(metric: Metric, positions: Floats, gradients: Floats) -> Metric:
     """The best diagonal metric. A dimension that says nothing keeps its scale."""
     with np.errstate(all="ignore"):
         change = np.sqrt(positions.std(axis=0) / gradients.std(axis=0)) / metric.scales
@@ -62,7 +62,7 @@ def rescaled(metric: Metric, positions: Floats, gradients: Floats) -> Metric:
 
 def learnt(metric: Metric, positions: Floats, gradients: Floats) -> Metric:
     """The best metric, with as much correlation as one half of the draws confirms of the other."""
-    plain = rescaled(metric, positions, gradients)
+    plain = _rescaled(metric, positions, gradients)
     shared = plain.directions.shape[1]
     moves = (positions - positions.mean(axis=0))[:, :shared] / plain.scales[:shared]
     slopes = (gradients - gradients.mean(axis=0))[:, :shared] * plain.scales[:shared]

@@ -10,26 +10,29 @@ from sepset.learning.mixed.chains import Chains, Target, Watched
 from sepset.learning.result import Diagnostics
 from sepset.learning.samplers import warming
 from sepset.learning.samplers.kernel import STATISTICS
-from sepset.learning.samplers.team import CHAINS, Draws, Team, halved, joined
+from sepset.learning.samplers.team import CHAINS, Draws, Team, assembled, halved, joined
 from sepset.learning.samplers.verdict import LEAST_ESS, Verdict, judge
 
 _FEWEST_JUDGED = 500
 """Draws in each chain. With fewer, some R-hat among hundreds would pass 1.01 by chance."""
 _ACCEPTANCES = (0.8, 0.92, 0.98, 0.995)
 _MOST_RETRIES = 7
+_CHEAP = 1e8
+"""Gradients times size, below which more draws cost less than compiling did."""
 _TYPES = {"diverging": "bool", "n_steps": "int64", "tree_depth": "int64"}
 
 
 def sample(target: Target, entropy: Sequence[int], draws: int) -> Chains:
     kept = -(-draws // CHAINS)
-    with jax.enable_x64(), np.errstate(all="ignore"), Team(target, entropy) as team:
+    with assembled(target, entropy, CHAINS) as team:
         found, verdict = _persevere(team, max(kept + kept % 2, _FEWEST_JUDGED))
     divergences = int(found.statistic("diverging").sum())
+    frozen = (np.ptp(found.positions, axis=1) == 0).any()  # It would pass for a constant.
     most = np.inf if kept >= _FEWEST_JUDGED else float(CHAINS * kept)
     diagnostics = Diagnostics(
         "nuts",
         0,
-        converged=verdict.mixed and not divergences,
+        converged=verdict.mixed and not divergences and not frozen,
         iterations=team.iterations,
         chains=CHAINS,
         r_hat=verdict.r_hat,
@@ -52,9 +55,10 @@ def _persevere(team: Team, count: int) -> tuple[Draws, Verdict]:
     for retries in range(_MOST_RETRIES + 1):
         verdict = judge(Watched(found.parameters, found.invariants), found.statistic("lp"))
         diverged = found.statistic("diverging").any()
-        if verdict.mixed and not diverged:
-            break
         cost = stride * found.statistic("n_steps").sum()
+        worth_more = verdict.ess < CHAINS * count / 2 and cost * _size(team) < _CHEAP
+        if verdict.mixed and not diverged and (retries or not worth_more):
+            break
         if retries == _MOST_RETRIES or not _affordable(team, cost, verdict, retries):
             break
         moved = not verdict.mixed and warming.rescue(team.chains, list(found.statistic("lp")))
@@ -91,7 +95,11 @@ def _affordable(team: Team, cost: float, verdict: Verdict, retries: int) -> bool
 
     The limit is on work and not on time, so that a seed always gives the same result.
     """
-    size = sum(map(np.size, jax.tree.leaves(team.data))) + team.target.starts.shape[1]
-    left = np.clip(2e10 / size, 1e6, 1e7) - team.gradients_used
+    left = np.clip(2e10 / _size(team), 1e6, 1e7) - team.gradients_used
     shortfall = LEAST_ESS / max(verdict.ess, 1) - 1 if retries else 0
     return bool(cost * max(shortfall, 1) < left)
+
+
+def _size(team: Team) -> int:
+    """A stand-in for the cost of a gradient."""
+    return sum(map(np.size, jax.tree.leaves((team.data, team.target.starts[0])))) + 1

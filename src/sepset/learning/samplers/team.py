@@ -1,10 +1,11 @@
 """Chains that run side by side on threads, in one parameterisation."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from functools import partial
 from threading import Event
-from typing import Any, NamedTuple, Self, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import jax
 import numpy as np
@@ -12,6 +13,7 @@ import numpy as np
 from sepset.arrays import Floats
 from sepset.learning.mixed.chains import Target
 from sepset.learning.samplers import warming
+from sepset.learning.samplers.blas import serial_blas
 from sepset.learning.samplers.chain import Chain, Run
 from sepset.learning.samplers.compiling import compiled
 from sepset.learning.samplers.kernel import STATISTICS, transitions
@@ -37,23 +39,29 @@ class Draws(NamedTuple):
         return self.statistics[..., STATISTICS.index(name)]
 
 
+@contextmanager
+def assembled(target: Target, entropy: Sequence[int], size: int) -> Iterator["Team"]:
+    """Chains at their starts. Leaving, by an interrupt too, stops their threads."""
+    stop, pool = Event(), ThreadPoolExecutor(min(current_limits().threads, size), "sepset")
+    chains = [
+        Chain(target.starts.shape[1], target.shared, np.random.default_rng(seed), stop)
+        for seed in np.random.SeedSequence(list(entropy)).spawn(size)
+    ]
+    try:
+        with jax.enable_x64(), np.errstate(all="ignore"):
+            team = Team(target, chains, pool)
+            with serial_blas():
+                warming.start(chains, np.asarray(target.starts, float))
+                yield team
+    finally:
+        stop.set()
+        pool.shutdown(wait=False, cancel_futures=True)
+
+
 class Team:
-    def __init__(self, target: Target, entropy: Sequence[int], size: int = CHAINS) -> None:
-        self.target, self.iterations, self._stop = target, 0, Event()
-        self.chains = [
-            Chain(target.starts.shape[1], target.shared, np.random.default_rng(seed), self._stop)
-            for seed in np.random.SeedSequence(list(entropy)).spawn(size)
-        ]
+    def __init__(self, target: Target, chains: list[Chain], pool: ThreadPoolExecutor) -> None:
+        self.target, self.chains, self._pool, self.iterations = target, chains, pool, 0
         self._use(target.data)
-        warming.start(self.chains, np.asarray(target.starts, float))
-        self._pool = ThreadPoolExecutor(min(current_limits().threads, size), "sepset")
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self._stop.set()
-        self._pool.shutdown(wait=False, cancel_futures=True)
 
     def each(self, work: Callable[[Chain], Result]) -> list[Result]:
         def scoped(chain: Chain) -> Result:

@@ -19,7 +19,7 @@ from sepset.learning.mixed.chains import Chains, Target
 from sepset.learning.result import Diagnostics
 from sepset.learning.samplers import warming
 from sepset.learning.samplers.compiling import compiled
-from sepset.learning.samplers.team import CHAINS, Team
+from sepset.learning.samplers.team import CHAINS, Team, assembled
 from sepset.learning.samplers.whitening import Whitening, laplace
 
 MOST_PARETO_K = 0.7
@@ -52,7 +52,7 @@ class _Normal(NamedTuple):
 
 
 def approximate(target: Target, entropy: Sequence[int], draws: int) -> Chains:
-    with jax.enable_x64(), np.errstate(all="ignore"), Team(target, entropy, size=1) as team:
+    with assembled(target, entropy, 1) as team:
         chain = team.chains[0]
         team.each(warming.approach)
         whitening = laplace(chain, team.adapt([20, 40])[0].positions, target.shared)

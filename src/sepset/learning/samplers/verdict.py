@@ -26,7 +26,11 @@ def judge(watched: Watched, log_density: Floats) -> Verdict:
     values = np.concatenate([*watched, log_density[..., None]], axis=-1)
     values = np.ascontiguousarray(np.moveaxis(values, -1, 0), float)
     count = watched.parameters.shape[-1]
-    r_hat, bulk, tail = _measures(values)
+    # Rounding alone makes a constant vary, and differently in each chain. Logs have a natural unit.
+    rounding = 1e-14 * np.abs(values).max(axis=(1, 2)) + 1e-9 * (np.arange(len(values)) >= count)
+    varies = ~(np.ptp(values, axis=(1, 2)) <= rounding) | np.isinf(rounding)
+    r_hat, bulk, tail = measures = np.tile([[1.0], [values[0].size], [values[0].size]], len(values))
+    measures[:, varies] = _measures(values[varies])
     failed = ~((r_hat <= MOST_R_HAT) & (np.minimum(bulk, tail) >= LEAST_ESS))
     symmetric = np.zeros(len(values), bool)
     # Without one plain difference between the chains, slow mixing would pass for a symmetry.
@@ -48,17 +52,13 @@ def _measures(values: Floats) -> Floats:
     """R-hat, bulk ESS and tail ESS of (quantities, chains, draws)."""
     from arviz_stats.base import array_stats
 
-    measures = np.tile([[1.0], [values[0].size], [values[0].size]], len(values))
-    # Rounding alone makes a constant vary, and differently in each chain.
-    spread, size = np.ptp(values, axis=(1, 2)), np.abs(values).max(axis=(1, 2))
-    varies = ~(spread <= 1e-13 * size)
-    if varies.any():
-        measures[:, varies] = [
-            np.nan_to_num(array_stats.rhat(values[varies]), nan=np.inf, posinf=np.inf),
-            np.nan_to_num(array_stats.ess(values[varies], method="bulk")),
-            np.nan_to_num(array_stats.ess(values[varies], method="tail", prob=(0.05, 0.95))),
-        ]
-    return measures
+    if not len(values):
+        return np.zeros((3, 0))
+    with np.errstate(all="ignore"):
+        r_hat = np.nan_to_num(array_stats.rhat(values), nan=np.inf, posinf=np.inf)
+        bulk = array_stats.ess(values, method="bulk")
+        tail = array_stats.ess(values, method="tail", prob=(0.05, 0.95))
+    return np.array([r_hat, np.nan_to_num(bulk), np.nan_to_num(tail)])
 
 
 def _ess_alone(values: Floats) -> Any:

@@ -7,8 +7,10 @@ import numpy as np
 from sepset.arrays import Floats
 from sepset.errors import ModelError
 from sepset.learning.samplers.chain import Chain, Run
-from sepset.learning.samplers.metric import diagonal, learnt, rescaled
+from sepset.learning.samplers.metric import diagonal, learnt
 
+_FAR = 1e10
+_MOST_DESCENTS = 300
 _MOST_APPROACHES = 60
 _NUMBERS_IN_A_WINDOW = 2**22
 
@@ -25,21 +27,19 @@ def start(chains: Sequence[Chain], candidates: Floats) -> None:
         )
     for number, chain in enumerate(chains):
         chain.place(candidates[sorted(found)[number % len(found)][1]])
-        scales = 1 / np.sqrt(np.maximum(np.abs(chain.gradient), 1))
-        chain.metric = diagonal(scales, chain.metric.directions.shape[1])
-        steepness = np.abs(chain.metric.whitened_gradient(chain.gradient)).max(initial=4)
-        chain.log_step = -np.log(steepness)
 
 
 def approach(chain: Chain) -> None:
     """Short runs, each with a new metric, until the density stops rising."""
+    _descend(chain)
+    _guess_scales(chain)
     calm = 0
     for _ in range(_MOST_APPROACHES):
         before = chain.potential
         run = chain.run(np.full(10, 1.5), depth=6)
         if run.statistic("acceptance_rate").max() < 0.1:
             continue
-        _adopt(chain, run, rescale=calm == 0 and len(chain.position) > 8)
+        _adopt(chain, run)
         rise = before - chain.potential
         calm = calm + 1 if rise < 2 + np.sqrt(len(chain.position)) else 0
         if calm == 2:
@@ -90,13 +90,32 @@ def rescue(chains: Sequence[Chain], densities: Sequence[Floats]) -> dict[int, in
     return moves
 
 
+def _guess_scales(chain: Chain) -> None:
+    scales = 1 / np.sqrt(np.maximum(np.abs(chain.gradient), 1))
+    chain.metric = diagonal(scales, chain.metric.directions.shape[1])
+    chain.log_step = -np.log(np.abs(scales * chain.gradient).max(initial=4))
+
+
+def _descend(chain: Chain) -> None:
+    """Climb by Rprop until rounding no longer swamps changes in energy, far short of a funnel."""
+    steps = np.full(len(chain.position), 0.1)
+    for _ in range(_MOST_DESCENTS):
+        if chain.potential <= _FAR:
+            return
+        signs = np.sign(chain.gradient)
+        if chain.place(chain.position - steps * signs):
+            steps *= np.where(np.sign(chain.gradient) * signs > 0, 1.5, 0.5)
+        else:
+            steps /= 2
+
+
 def _gains(count: int) -> Floats:
     return 1.5 / (1 + np.arange(count) / 2) ** 0.6
 
 
-def _adopt(chain: Chain, run: Run, rescale: bool = False) -> None:
+def _adopt(chain: Chain, run: Run) -> None:
     old = chain.metric
-    chain.metric = (rescaled if rescale else learnt)(old, run.positions, run.gradients)
+    chain.metric = learnt(old, run.positions, run.gradients)
     # The step size follows the gradients' new scale.
     slopes = run.gradients - run.gradients.mean(axis=0)
     before, after = (np.linalg.norm(m.whitened_gradient(slopes)) for m in (old, chain.metric))
