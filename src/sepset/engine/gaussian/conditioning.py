@@ -62,7 +62,7 @@ class Found(NamedTuple):
     pairs: Ints
     """(pairs, 2)"""
     covariances: Floats
-    """(pairs, rows, draws, outcomes) It starts as zeros."""
+    """(pairs, runs, draws, outcomes) It starts as zeros."""
 
 
 class _Work(NamedTuple):
@@ -96,7 +96,7 @@ def condition(equations: Equations, members: Ints, given: Given, found: Found) -
                     found.logs[first + row, draw, outcome] = constant - work.squares[row] / 2
                 if len(found.wanted):
                     _solve(members, given, first, count, gaps, work)
-                    _write(given, first, count, gaps, work, found, draw, outcome)
+                    _write(given, run, gaps, work, found, draw, outcome)
 
 
 @helper
@@ -247,18 +247,18 @@ def _solve(members: Ints, given: Given, first: int, count: int, gaps: int, work:
 
 @hot
 def _write(
-    given: Given, first: int, count: int, gaps: int, work: _Work, found: Found, draw: int, k: int
+    given: Given, run: int, gaps: int, work: _Work, found: Found, draw: int, outcome: int
 ) -> None:
+    first, end = given.run_start[run], given.run_start[run + 1]
     for i, variable in enumerate(found.wanted):
         place = work.place[variable]
         means = given.values[variable, first:] if place < 0 else work.sides[place]
-        for row in range(count):
-            found.means[i, first + row, draw, k] = means[row]
+        for row in range(end - first):
+            found.means[i, first + row, draw, outcome] = means[row]
     for i in range(len(found.pairs)):
         a, b = work.place[found.pairs[i, 0]], work.place[found.pairs[i, 1]]
         if min(a, b) >= 0:
             covariance = 0.0
             for j in range(max(a, b), gaps):
                 covariance += work.inverse[a, j] * work.inverse[b, j]
-            for row in range(count):
-                found.covariances[i, first + row, draw, k] = covariance
+            found.covariances[i, run, draw, outcome] = covariance

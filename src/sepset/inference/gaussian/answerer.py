@@ -17,7 +17,7 @@ from sepset.inference.mixed import weighted
 from sepset.inference.mixed.answerer import Answerer, Completed, Fresh, Moments, Scores, Summary
 from sepset.model.mixed import MixedModel
 
-_CHUNK_ROWS = 2**13
+_CHUNK_ROWS = 2**14
 _SAMPLES = 4096
 _CELLS = 2**21  # Rows × samples × variables that are completed at once.
 
@@ -33,8 +33,11 @@ class GaussianAnswerer(Answerer):
         return not self.model.has_doubt
 
     def chunk_rows(self, targets: Sequence[str]) -> int:
-        """Passes bound their own memory, so only a result with the draws' axis needs room."""
-        return super().chunk_rows(targets[:1]) if self.model.has_doubt else _CHUNK_ROWS
+        return super().chunk_rows(targets) if self.model.has_doubt else _CHUNK_ROWS
+
+    def summary_rows(self, targets: Sequence[str]) -> int:
+        """Passes bound their own memory."""
+        return _CHUNK_ROWS
 
     def log_likelihoods(self, rows: Observed, smooth: bool = False) -> Floats:
         return self._by_draw(rows, Request(), lambda solved: [solved.logs])[0]
@@ -47,11 +50,10 @@ class GaussianAnswerer(Answerer):
 
     def moments(self, rows: Observed, targets: Sequence[str]) -> Moments:
         places = self._request(targets).continuous
-        logs, means, variances, _ = self._by_draw(
+        logs, *arrays = self._by_draw(
             rows, Request(places), lambda own: [own.logs, *readings.moments(own, places)]
         )
-        each = (dict(zip(targets, np.moveaxis(a, -1, 0), strict=True)) for a in (means, variances))
-        return Moments(logs, *each)
+        return Moments(logs, *(dict(zip(targets, arrays[i::2], strict=True)) for i in (0, 1)))
 
     def chances_by_draw(self, rows: Observed, targets: Sequence[str]) -> tuple[Floats, Floats]:
         request = self._request(targets, together=True)
@@ -77,7 +79,7 @@ class GaussianAnswerer(Answerer):
             if solved.logs.shape[1] == 1:
                 mixture = readings.mixture(solved, outcome=False)
                 return [mixture.quantile(chance) for chance in chances]
-            means = readings.moments(solved, [place])[0][..., 0]
+            means = readings.moments(solved, [place])[0]
             return list(weighted.quantiles(weighted.normalised(solved.logs), means, chances))
 
         cases = self._places.cases(rows)

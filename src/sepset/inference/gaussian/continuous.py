@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import betaln
 
-from sepset.arrays import Codes, Floats, Ints
+from sepset.arrays import Codes, Flags, Floats, Ints
 from sepset.engine.factors import starts
 from sepset.engine.gaussian.conditioning import RUN, Equations, Found, Given, condition
 from sepset.inference.gaussian.cases import Cases, Places
@@ -58,8 +58,11 @@ class ContinuousPart:
         pairs: Sequence[tuple[int, int]] = (),
         noise: Floats = _NO_NOISE,
     ) -> Found:
+        """With covariances by row, where the kernel has them by run."""
         outcomes, scope = self.outcomes(island.scope), _flat([island.scope])
-        runs = self._runs(island, cases)
+        changes = self._changes(island, cases)
+        alike, changes[::RUN] = not changes[1:-1].any(), True
+        runs = np.flatnonzero(changes)
         given = Given(cases.values, cases.codes, cases.first_draw, runs, scope, outcomes, noise)
         shape = (len(cases), draws, len(outcomes))
         found = Found(
@@ -67,10 +70,14 @@ class ContinuousPart:
             _flat([island.wanted]),
             np.empty((len(island.wanted), *shape)),
             _flat(pairs).reshape(-1, 2),
-            np.zeros((len(pairs), *shape)),
+            np.zeros((len(pairs), len(runs) - 1, *shape[1:])),
         )
         condition(equations, _flat([island.members]), given, found)
-        return found
+        if alike:
+            by_row = np.broadcast_to(found.covariances[:, :1], (len(pairs), *shape))
+        else:
+            by_row = found.covariances.repeat(np.diff(runs), axis=1)
+        return found._replace(covariances=by_row)
 
     def student(self, island: Island, cases: Cases) -> tuple[Floats, Components]:
         """For one learned variable, with its numbers integrated out and its parents known."""
@@ -120,17 +127,17 @@ class ContinuousPart:
             )
         return lines
 
-    def _runs(self, island: Island, cases: Cases) -> Ints:
+    def _changes(self, island: Island, cases: Cases) -> Flags:
+        """(rows + 1,) Both ends, and where a row's equations differ from those before it."""
+        fresh = np.ones(len(cases) + 1, bool)
         if len(cases) <= 1:
-            return np.arange(len(cases) + 1)
+            return fresh
         numbers = {*island.members, *chain.from_iterable(self.parents[m] for m in island.members)}
         switches = {s for m in island.members for s in self.switches[m]}.difference(island.scope)
-        fresh = np.ones(len(cases) + 1, bool)
         fresh[1:-1] = cases.first_draw[1:] != cases.first_draw[:-1]
         for marks in (cases.gaps[list(numbers)], cases.codes[list(switches)]):
             fresh[1:-1] |= (marks[:, 1:] != marks[:, :-1]).any(axis=0)
-        fresh[::RUN] = True
-        return np.flatnonzero(fresh)
+        return fresh
 
     def _equations(self) -> Equations:
         """With the typical numbers, as one draw."""

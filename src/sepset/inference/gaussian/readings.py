@@ -13,30 +13,24 @@ from sepset.inference.mixed.answerer import chances_summary
 
 
 def moments(solved: Solved, targets: Sequence[int]) -> list[Floats]:
-    """(rows, draws, targets) Means, variances under known numbers, and a Student-t's remainder."""
-    wanted = [place for own in solved.continuous for place in own.wanted]
-    order = np.argsort(wanted)[np.searchsorted(sorted(wanted), targets)]
-    stacked = map(np.concatenate, zip(*map(_moments, solved.continuous), strict=True))
-    return [np.moveaxis(array[order], 0, -1) for array in stacked]
+    """(rows, draws) Each target's mean and then its variance, under each draw."""
+    found = {}
+    for own in solved.continuous:
+        found.update(zip(own.wanted, zip(*_moments(own)[:2], strict=True), strict=True))
+    return [array for place in targets for array in found[place]]
 
 
 def summarised(solved: Solved, targets: Sequence[int]) -> list[Floats]:
-    """The effective draws, and then means and their aleatoric and epistemic parts.
+    """The effective draws; then each target's mean, aleatoric part and epistemic part.
 
-    Those three come for all the continuous targets together, and then for each discrete scope.
+    The continuous targets come first, and then the discrete scopes.
     """
     weights, one = weighted.normalised(solved.logs), solved.logs.shape[1] == 1
     arrays = [np.where(weights[:, 0] > 0, np.inf, 0) if one else weighted.effective(weights)]
-    if not len(targets):
-        arrays += [np.zeros((len(weights), 0))] * 3
-    elif one:
-        arrays += [array[:, 0] * weights for array in moments(solved, targets)]
-    else:
-        means, noise, _ = moments(solved, targets)
-        # About one draw's, so that a value which all the draws share comes back as it is.
-        mean = means[:, 0] + weighted.mean(weights, means - means[:, :1])
-        spread = weighted.mean(weights, (means - mean[:, None]) ** 2)
-        arrays += [mean, weighted.mean(weights, noise), spread]
+    found = {}
+    for own in solved.continuous:
+        found.update(zip(own.wanted, zip(*_over_draws(own, weights), strict=True), strict=True))
+    arrays += [array for place in targets for array in found[place]]
     for probs in solved.discrete:
         if one:
             mean = probs[:, 0] * weights
@@ -65,10 +59,22 @@ def _weights(solved: Solved, own: Posterior) -> Floats:
     return weighted.normalised(solved.logs)[..., None] * own.weights
 
 
+def _over_draws(own: Posterior, weights: Floats) -> list[Floats]:
+    """(targets, rows)"""
+    if weights.shape[1] == 1:
+        possible = not np.isnan(weights).any()
+        return [(array if possible else array * weights)[..., 0] for array in _moments(own)]
+    means, noise = (np.moveaxis(array, 0, -1) for array in _moments(own)[:2])
+    # About one draw's, so that a value which all the draws share comes back as it is.
+    mean = means[:, 0] + weighted.mean(weights, means - means[:, :1])
+    spread = weighted.mean(weights, (means - mean[:, None]) ** 2)
+    return [mean.T, weighted.mean(weights, noise).T, spread.T]
+
+
 def _moments(own: Posterior) -> tuple[Floats, Floats, Floats]:
-    """(targets, rows, draws)"""
+    """(targets, rows, draws) Means, variances under known numbers, and a Student-t's remainder."""
     means, (noise, doubt) = own.parts.means, own.parts.variances()
-    doubt = np.zeros(noise.shape) if doubt is None else doubt
+    doubt = np.broadcast_to(0.0, noise.shape) if doubt is None else doubt
     if means.shape[-1] == 1:
         return means[..., 0], noise[..., 0], doubt[..., 0]
 

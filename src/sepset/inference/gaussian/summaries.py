@@ -1,6 +1,7 @@
 """Means and their doubt: in closed form for each row and target that has one, else from draws."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import TypeAlias
 
 import numpy as np
@@ -25,7 +26,8 @@ class Summaries:
     def of(self, targets: Sequence[Target]) -> list[Summary]:
         """A closed form for a mixture has only the total doubt, so its split is put off."""
         if self._drawn is self._typical or not len(self._cases):
-            return list(self._read(self._typical, dict(enumerate(targets))).values())
+            found = self._read(self._typical, dict(enumerate(targets)))
+            return [found[i] for i in range(len(targets))]
         flags = list(map(self._has_closed_form, targets))
         found = self._read(self._typical, {i: t for i, t in enumerate(targets) if flags[i].any()})
         for i, own in found.items():
@@ -64,22 +66,20 @@ class Summaries:
         if not targets:
             return {}
         continuous, discrete = self._places.continuous, self._places.discrete
-        places = [continuous[own[0]] for own in targets.values() if own[0] in continuous]
-        scopes = [tuple(discrete[n] for n in own) for own in targets.values() if own[0] in discrete]
-        effective, *arrays = read(
-            numbers,
-            self._cases,
-            Request(places, scopes),
-            lambda s: readings.summarised(s, places),
-            rows,
-        )
-        numeric = zip(arrays[0].T, arrays[1].T, arrays[2].T, strict=True)
-        tables = zip(arrays[3::3], arrays[4::3], arrays[5::3], strict=True)
-        found, exact = {}, numbers is self._typical
-        for key, target in targets.items():
-            mean, aleatoric, epistemic = next(numeric if target[0] in continuous else tables)
-            found[key] = Summary(mean, aleatoric, epistemic, effective, exact)
-        return found
+        places = {key: continuous[own[0]] for key, own in targets.items() if own[0] in continuous}
+        scopes = {
+            key: tuple(map(discrete.__getitem__, own))
+            for key, own in targets.items()
+            if key not in places
+        }
+        request = Request(list(places.values()), list(scopes.values()))
+        reading = partial(readings.summarised, targets=request.continuous)
+        effective, *arrays = read(numbers, self._cases, request, reading, rows)
+        parts = zip([*places, *scopes], arrays[::3], arrays[1::3], arrays[2::3], strict=True)
+        exact = numbers is self._typical
+        return {
+            key: Summary(mean, noise, doubt, effective, exact) for key, mean, noise, doubt in parts
+        }
 
 
 def _of_rows(summary: Summary, rows: Ints) -> Summary:

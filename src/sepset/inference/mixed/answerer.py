@@ -124,6 +124,10 @@ class Answerer(ABC):
         entries = sum(len(v.columns if isinstance(v, Quantity) else v.states) for v in variables)
         return max(1, _CHUNK_CELLS // (max(self.draws, 4096) * max(entries, 1)))
 
+    def summary_rows(self, targets: Sequence[str]) -> int:
+        """The same for `scores`, `summaries` and `quantiles`, whose results have no draws."""
+        return self.chunk_rows(targets)
+
     def scores(self, rows: Observed) -> Scores:
         log_probs, errors = weighted.log_mean(self.log_likelihoods(rows))
         return Scores(log_probs, None if self.is_exact(rows, ()) else errors)

@@ -29,9 +29,12 @@ class Asked:
         self.answerer, self.rows = answerer.for_table(rows), rows
         self._splits: dict[tuple[str, ...], Summary] = {}
 
-    def each(self, targets: Sequence[str], work: Callable[[Observed], Part]) -> list[Part]:
-        """`work` on each chunk of the rows."""
-        chunks = self._chunks(size := self.answerer.chunk_rows(targets))
+    def each(
+        self, targets: Sequence[str], work: Callable[[Observed], Part], summary: bool = False
+    ) -> list[Part]:
+        """`work` on each chunk of the rows. A `summary` has no axis for the draws."""
+        size = (self.answerer.summary_rows if summary else self.answerer.chunk_rows)(targets)
+        chunks = self._chunks(size)
         first = work(next(chunks))  # Alone, since it may compile what the others use.
         if len(self.rows) <= size:
             return [first]
@@ -40,13 +43,15 @@ class Asked:
         return [first, *ordered_map(lambda rows: context.copy().run(work, rows), chunks, threads)]
 
     def scores(self) -> Scores:
-        log_probs, errors = joined_scores(self.each((), self.answerer.scores))
+        log_probs, errors = joined_scores(self.each((), self.answerer.scores, summary=True))
         if errors is not None:
             warn_if_rough(self.rows.numbers, errors)
         return Scores(log_probs, errors)
 
     def summaries(self, targets: Sequence[str]) -> dict[str, Summary]:
-        parts = self.each(targets, lambda rows: self.answerer.summaries(rows, targets))
+        parts = self.each(
+            targets, lambda rows: self.answerer.summaries(rows, targets), summary=True
+        )
         return {name: self._checked([part[name] for part in parts]) for name in targets}
 
     def joint_summary(self, targets: Sequence[str]) -> Summary:
@@ -71,7 +76,9 @@ class Asked:
         return self.quantiles(target, _tails(level))
 
     def quantiles(self, target: str, chances: Floats) -> Floats:
-        parts = self.each([target], lambda rows: self.answerer.quantiles(rows, target, chances))
+        parts = self.each(
+            [target], lambda rows: self.answerer.quantiles(rows, target, chances), summary=True
+        )
         return np.concatenate(parts, axis=1)
 
     def draws(self, targets: Sequence[str], n: int, seed: Seed) -> dict[str, NDArray[Any]]:

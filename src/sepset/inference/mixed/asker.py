@@ -142,12 +142,13 @@ class Asker:
 
     def targets(self, targets: str | Iterable[str] | None) -> list[str]:
         """Checked names. None stands for every variable that has a distribution."""
+        modelled = set(self.model.modelled)
         if targets is None:
-            return [name for name in self.variables if name in self.model.modelled]
+            return [name for name in self.variables if name in modelled]
         if isinstance(targets, str) and targets in self.model.parameters:
             raise DataError(f"{targets!r} is a parameter; a posterior's `draws` has its values")
         names = target_names(self.variables, targets)
-        if given := [name for name in names if name not in self.model.modelled]:
+        if given := [name for name in names if name not in modelled]:
             raise DataError(f"{given[0]!r} is given or set by `do`, so there is nothing to predict")
         return names
 

@@ -28,6 +28,8 @@ class Groups:
 
 def prepared(model: MixedModel, groups: Groups, rows: Observed, targets: Sequence[str]) -> Observed:
     """The rows, with known groups' inputs filled in."""
+    if not model.inputs and not model.groupings:
+        return rows
     for name, known in groups.inputs.items():
         rows = _with_group_input(model, groups, rows, name, known)
     codes = {
