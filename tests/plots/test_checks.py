@@ -67,3 +67,11 @@ def test_calibration_of_a_state(ax, labelled, coin, render):
     np.testing.assert_allclose(40 * bar[:, 1], binom.ppf([0.05, 0.95], 40, 31 / 42))
     with pytest.raises(sp.DataError, match="`evaluate`"):
         sp.plots.calibration(coin, ax=ax)
+
+
+def test_calibration_of_a_continuous_target_is_the_coverage_of_its_intervals(ax, labelled):
+    network = sp.BayesianNetwork(sp.LinearGaussian("y", sd=1))
+    sp.plots.calibration(network.evaluate({"y": [0.1, -0.5, 0.6, 3]}, "y"), bins=4, ax=ax)
+    points = labelled(ax, "observed").get_xydata().tolist()
+    assert points == [[0.25, 0.25], [0.5, 0.75], [0.75, 0.75]]
+    assert ax.get_xlabel() == "level of the interval for y"

@@ -58,6 +58,34 @@ def test_a_discrete_target_shows_its_probability(ax, labelled, render):
     np.testing.assert_allclose(labelled(ax, f"P({y} = no)").get_ydata(), expit(-2 * grid))
 
 
+def test_a_curve_keeps_one_draw_where_x_bears_on_the_parameters(ax):
+    network = sp.BayesianNetwork(
+        sp.Table("y", ["a", "b", "c"], sp.Dirichlet(1.0)),
+        sp.LinearGaussian("x", parents=["y"], prior=sp.NormalInverseGamma()),
+    )
+    data = {"y": ["a", "b", "c"] * 8, "x": np.random.default_rng(0).normal(size=24)}
+    sp.plots.curves(network.fit(data, 0, draws=400), "x", "y", span=(-1, 1), draws=4, ax=ax)
+    by_state = np.reshape([line.get_ydata() for line in ax.lines], (3, 5, -1))
+    np.testing.assert_allclose(by_state.sum(axis=0), 1)
+    # Between two Gaussians, the log odds are quadratic.
+    np.testing.assert_allclose(np.diff(np.log(by_state[0] / by_state[1])[:4], 3), 0, atol=1e-9)
+
+
+def test_a_prior_is_held_at_the_commonest_group(ax, labelled):
+    network = sp.BayesianNetwork(
+        sp.Parameter("slope", dist.Normal(3, 0.1), per="site"),
+        sp.Input("x"),
+        sp.Random("y", lambda slope, x: dist.Normal(slope * x, 1)),
+    )
+    sp.plots.curves(network, "x", "y", {"site": ["s", "t", "t"], "x": [0, 1, 2]}, seed=0, ax=ax)
+    assert ax.get_title() == "site = t"
+    x, mean = labelled(ax, "mean").get_data()
+    np.testing.assert_allclose(mean, 3 * x, rtol=0.01)
+    slopes = np.array([each.get_ydata()[1:] / x[1:] for each in ax.lines[:-1]])
+    np.testing.assert_allclose(np.ptp(slopes, axis=1), 0, atol=1e-9)
+    assert slopes.std() > 0.05
+
+
 def test_columns_of_arrays(ax, labelled):
     network = sp.BayesianNetwork(
         sp.Input("X", columns=["a", "b"]),

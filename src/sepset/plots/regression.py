@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from sepset.arrays import Floats, Seed
 from sepset.data.observed import Observed, present
 from sepset.errors import DataError
-from sepset.inference.arguments import check_count
+from sepset.inference.arguments import check_count, entropy_from
 from sepset.inference.doubt import check_level
 from sepset.model.mixed import MixedModel
 from sepset.model.quantity import Quantity
@@ -21,6 +21,8 @@ from sepset.plots.columns import Column, column, column_names, read
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+
+    from sepset.inference.mixed.asked import Asked
 
 _POINTS = 120
 
@@ -174,8 +176,16 @@ def _answers(
         mean,
         stacked(() if target.states else answer.prediction_interval(name, level)),
         stacked(answer.credible_interval(name, level) if doubt else ()),
-        stacked(answer.mean_draws(name, draws, seed) if doubt and draws else ()),
+        stacked(_ensemble(answer._asked, name, draws, seed) if doubt and draws else ()),
     )
+
+
+def _ensemble(asked: "Asked", name: str, draws: int, seed: Seed) -> Floats:
+    """`mean_draws` would switch draws along a curve, where x itself bears on the parameters."""
+    random = np.random.default_rng(entropy_from(seed))
+    picks = random.permutation(asked.answerer.draws)[:draws]
+    parts = asked.each([name], lambda rows: asked.answerer.by_draw(rows, [name])[1][:, picks])
+    return np.concatenate(parts).swapaxes(0, 1)
 
 
 def _draw_doubt(
