@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from itertools import pairwise
-from statistics import fmean
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -89,7 +88,7 @@ def _sorted_by(layer: list[Place], beside: list[Place], links: Links) -> list[Pl
     """A place with no link that way stays where it is."""
     rank = {place: index for index, place in enumerate(beside)}
     linked = [place for place in layer if links[place]]
-    moved = iter(sorted(linked, key=lambda place: fmean(rank[other] for other in links[place])))
+    moved = iter(sorted(linked, key=lambda place: _mean([rank[other] for other in links[place]])))
     return [next(moved) if links[place] else place for place in layer]
 
 
@@ -114,7 +113,11 @@ def _across(
     for _ in range(4 * _SWEEPS):
         for layer, offsets in zip(layers, packed, strict=True):
             near = [[across[other] for other in (*above[p], *below[p])] or [0.0] for p in layer]
-            wanted, pulls = np.array(list(map(fmean, near))), list(map(len, near))
+            wanted, pulls = np.array(list(map(_mean, near))), list(map(len, near))
             shifts = isotonic_regression(wanted - offsets, weights=pulls).x
             across.update(zip(layer, (shifts + offsets).tolist(), strict=True))
     return across
+
+
+def _mean(values: Sequence[float]) -> float:
+    return sum(values) / len(values)
