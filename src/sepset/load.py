@@ -1,7 +1,7 @@
 """Models and evidence from files, and models from other libraries."""
 
 import os
-from typing import Any
+from typing import Any, cast
 
 from sepset import formats
 from sepset.errors import DataError
@@ -26,9 +26,10 @@ def load(
     handed = _handed(model)
     held: Any
     if formats.is_native(path):
+        from sepset.formats.native.mixed import Supplier
         from sepset.storage.native import load_native
 
-        held = load_native(path, lambda recipe: handed or _rebuilt(recipe))
+        held = load_native(path, Supplier(handed, _rebuilt))
     else:
         held = formats.read_model(path)
     checked = formats.is_native(path) and isinstance(held, MixedFit | MixedModel)
@@ -50,12 +51,10 @@ def _handed(model: object) -> MixedModel | None:
     return own if isinstance(own, MixedModel) else MixedModel(own.nodes)
 
 
-def _rebuilt(recipe: tuple[str, dict[str, Any]] | None) -> MixedModel | None:
-    if recipe is None:
-        return None
+def _rebuilt(recipe: tuple[str, dict[str, Any]]) -> MixedModel:
     from sepset.recipes import rebuilt
 
-    return _handed(rebuilt(*recipe))
+    return cast(MixedModel, rebuilt(*recipe)._model)
 
 
 def from_pgmpy(model: Any) -> BayesianNetwork | MarkovNetwork:

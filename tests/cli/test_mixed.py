@@ -92,6 +92,20 @@ def test_a_fit_afresh_recovers_the_lines_and_says_how_sure_it_is(sepset):
 
 
 @pytest.mark.usefixtures("fitted")
+def test_evaluate_scores_a_continuous_target(sepset):
+    rows = pd.read_csv("train.csv")
+    first = rows["Kind"] == "a"
+    errors = rows["y"] - np.where(first, 2 * rows["x"], 5 - rows["x"])
+    sd = np.where(first, 3, 1)
+    (scores,) = sepset("evaluate m.net train.csv -t y --json").json()["models"]
+    expected = [norm.logpdf(errors, 0, sd).mean(), errors.pow(2).mean() ** 0.5]
+    expected.append((errors.abs() < sd * norm.ppf(0.95)).mean())
+    assert [scores[key] for key in ("log_score", "rmse", "coverage")] == pytest.approx(expected)
+    text = sepset("evaluate f.sepset train.csv -t y --leave-one-out").out
+    assert all(words in text for words in ("RMSE", "90% coverage", "share inside"))
+
+
+@pytest.mark.usefixtures("fitted")
 def test_info_and_convert(sepset):
     assert sepset("info f.sepset").out.splitlines()[-4:] == [
         "variable  kind        parents  states  title",
@@ -100,6 +114,8 @@ def test_info_and_convert(sepset):
         "y         continuous  Kind, x          Yield",
     ]
     assert "add --mean" in sepset("convert f.sepset f.net").error()
+    assert sepset("convert f.sepset f.net --mean").status == 0
+    assert sp.load("f.net").lines("y").coefficients[1] == pytest.approx([5, -1], abs=0.15)
     assert sepset("convert m.net m.sepset").status == sepset("convert m.sepset n.net").status == 0
     assert sepset("query n.net --json").json() == sepset("query m.net --json").json()
 
@@ -111,6 +127,7 @@ def test_info_and_convert(sepset):
         ("query m.net -g x=", "'x' needs a number"),
         ("query m.net --any x=1", "set 'x' with --given"),
         ("query m.net -t Kind -t x --joint", "all discrete or all continuous"),
+        ("query m.net --do Kind=a --do x=1 --do y=1", "nothing to predict"),
         ("query m.net --new-groups", "m.net was not fitted to groups"),
         ("convert m.net m.bif", "BIF cannot hold the LinearGaussian node 'x'"),
         ("fit cases.csv --model m.net -o f.sepset", "nothing to learn; --afresh"),

@@ -40,7 +40,7 @@ def convert(
     if isinstance(model, sp.Posterior) and has_doubt(model) and not takes_posteriors:
         raise FormatError(
             f"the format of {output} would drop the posterior's uncertainty; save it as .sepset, "
-            "or add --mean for its mean tables alone"
+            "or add --mean for its mean numbers alone"
         )
     model.save(output)
 

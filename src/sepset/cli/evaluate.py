@@ -13,6 +13,8 @@ from sepset.cli.printing import aligned, finite, show, show_json
 from sepset.errors import DataError, SepsetError
 from sepset.learning.comparison import Rank
 
+_MEASURES = {"accuracy": "accuracy", "brier": "Brier", "rmse": "RMSE", "coverage": "90% coverage"}
+
 
 def evaluate(
     model_names: Annotated[
@@ -71,9 +73,14 @@ def _scores(rank: Rank, evaluation: sp.Evaluation) -> dict[str, Any]:
     names = ["exact", "rows", "cases", "missing", "impossible", "log_score", "standard_error"]
     scores = {"model": rank.name, **{name: getattr(evaluation, name) for name in names}}
     scores |= {"difference": rank.difference, "difference_error": rank.standard_error}
+    if evaluation.errors is not None:
+        scores["monte_carlo_error"] = evaluation.monte_carlo_error
     if evaluation.forecasts is not None:
-        curve = evaluation.calibration()._asdict()
         scores |= {"accuracy": evaluation.accuracy, "brier": evaluation.brier}
+    if evaluation.outcomes is not None:
+        scores |= {"rmse": evaluation.rmse, "coverage": evaluation.coverage(0.9)}
+    if evaluation.target is not None:
+        curve = evaluation.calibration()._asdict()
         scores["calibration"] = {name: values.tolist() for name, values in curve.items()}
     return scores
 
@@ -82,17 +89,17 @@ def _rows(ranked: list[dict[str, Any]]) -> list[list[str]]:
     labels = {"log_score": "log score", "standard_error": "standard error"}
     if len(ranked) > 1:
         labels |= {"difference": "difference", "difference_error": "its error"}
-    if "accuracy" in ranked[0]:
-        labels |= {"accuracy": "accuracy", "brier": "Brier"}
+    labels |= {key: label for key, label in _MEASURES.items() if key in ranked[0]}
     rows = [
-        [scores["model"], f"{scores['cases']:,.10g}", *(_number(scores[key]) for key in labels)]
+        [scores["model"], f"{scores['cases']:,.10g}", *(_number(scores[k], k) for k in labels)]
         for scores in ranked
     ]
     return [["model", "cases", *labels.values()], *rows]
 
 
-def _number(value: float) -> str:
-    return "unknown" if math.isnan(value) else f"{value:.4f}"
+def _number(value: float, key: str = "") -> str:
+    """An RMSE has the target's units, so it may be of any size."""
+    return "unknown" if math.isnan(value) else format(value, ".5g" if key == "rmse" else ".4f")
 
 
 def _calibration(ranked: list[dict[str, Any]]) -> list[str]:
@@ -101,7 +108,10 @@ def _calibration(ranked: list[dict[str, Any]]) -> list[str]:
         return []
     bins = zip(*ranked[0]["calibration"].values(), strict=True)
     rows = [(_number(stated), _number(right), f"{cases:,.10g}") for stated, right, cases in bins]
-    return ["", *aligned([("likeliest state's probability", "share right", "cases"), *rows])]
+    headings = ("likeliest state's probability", "share right")
+    if "rmse" in ranked[0]:
+        headings = ("interval's level", "share inside")
+    return ["", *aligned([(*headings, "cases"), *rows])]
 
 
 def _notes(ranked: list[dict[str, Any]]) -> list[str]:

@@ -1,11 +1,13 @@
 """Giving a model from a file something to learn."""
 
-from typing import Any
+from typing import Any, cast
 
 import sepset as sp
 from sepset.cli.doubt import has_doubt
 from sepset.cli.printing import notify
 from sepset.errors import ModelError
+from sepset.model.mixed import MixedModel
+from sepset.model.nodes import Node
 from sepset.model.priors import Prior
 
 _AFRESH = "--afresh learns them from the data alone"
@@ -22,6 +24,9 @@ def forgetful(model: sp.BayesianNetwork, prior: Prior) -> sp.BayesianNetwork:
             sp.Table(node.name, node.states, prior, **rest) if isinstance(node, sp.Table) else node
         )
 
+    own: Any = model._model
+    if isinstance(own, MixedModel):  # This way keeps its recipe.
+        return model._wrap(cast(Any, own.with_nodes(map(blank, own.nodes))))
     return sp.BayesianNetwork(*map(blank, model.nodes), about=model.about())
 
 
@@ -40,6 +45,8 @@ def learnable(model: sp.BayesianNetwork, strength: float | None) -> sp.BayesianN
             "every table of this network is fixed, so there is nothing to learn; "
             "say how many cases its rows are worth, as in --strength 50"
         )
+    if strength is not None and not any(isinstance(node, Node) for node in own.nodes):
+        raise ModelError("--strength is for tables, and this network has none")
     if fixed and strength is not None:
         notify(
             f"warning: --strength leaves the numbers of {fixed[0]!r} and its like fixed; {_AFRESH}"

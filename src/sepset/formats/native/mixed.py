@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 from sepset.errors import FormatError
 from sepset.formats.native.entries import Entry
@@ -28,8 +28,14 @@ if TYPE_CHECKING:
     from sepset.formats.native.probes import Probes
 
 Recipe: TypeAlias = tuple[str, dict[str, Any]]
-Supplier: TypeAlias = Callable[[Recipe | None], MixedModel | None]
-"""Gives the model that was handed back, or else builds it from a recipe, if there is one."""
+
+
+class Supplier(NamedTuple):
+    """Where a file's functions come from."""
+
+    handed: MixedModel | None
+    rebuilt: Callable[[Recipe], MixedModel]
+
 
 NETWORK = "mixed-network"
 NUMERIC = KINDS | {"linear-gaussian": LINES}
@@ -65,17 +71,18 @@ def read_mixed(entry: Entry, supplier: Supplier) -> MixedModel:
     functions = [name for name, profile in profiles.items() if profile.kind in _FUNCTIONS]
     recipe = _read_recipe(entry["recipe"])
     nodes = _stored_nodes(dict(zip(names, entries, strict=True)), profiles)
-    if (handed := supplier(recipe if functions else None)) is not None:
-        check_profiles(profiles, handed)
-        nodes |= {name: handed.node(name) for name in functions}
+    source = supplier.handed or (supplier.rebuilt(recipe) if recipe and functions else None)
+    if source is not None:
+        check_profiles(profiles, source)
+        nodes |= {name: source.node(name) for name in functions}
     elif functions:
         raise FormatError(
             f"the distribution of {functions[0]!r} is Python code, which a file cannot hold; build "
             "the same network in Python, and pass it: sp.load(path, model=network)"
         )
     model = MixedModel(map(nodes.__getitem__, names), read_about(entry["about"]))
-    if handed is not None:
-        check_numbers(model, handed)
+    if supplier.handed is not None:
+        check_numbers(model, supplier.handed)
     if functions:
         from sepset.formats.native.probes import checked_probes
 

@@ -142,7 +142,10 @@ class Asker:
 
     def targets(self, targets: str | Iterable[str] | None) -> list[str]:
         """Checked names. None stands for every variable that has a distribution."""
-        modelled = set(self.model.modelled)
+        if not (modelled := set(self.model.modelled)):
+            raise DataError(
+                "every variable is given or set by `do`, so there is nothing to predict"
+            )
         if targets is None:
             return [name for name in self.variables if name in modelled]
         if isinstance(targets, str) and targets in self.model.parameters:
