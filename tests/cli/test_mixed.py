@@ -150,6 +150,8 @@ def test_new_groups_are_an_error_unless_allowed(sepset, monkeypatch):
         False,
         pytest.approx(spread, 0.15),
     )
+    seen = sepset("query custom -g x=1 -g Kind=a -g y=2.3 --no-intervals --json").json()
+    assert seen["continuous"]["y"] == {"mean": 2.3, "sd": 0}
     facts = sepset("info custom --json").json()
     assert facts["parameters"]["level"] == {"shape": [], "parents": ["spread"], "per": "Kind"}
     assert facts["variables"]["Kind"] == {"kind": "grouping", "groups": 2}

@@ -140,6 +140,8 @@ class Answerer(ABC):
             weights, exact = weighted.normalised(log_weights), self.is_exact(rows, numeric)
             for name in numeric:
                 mean = weighted.mean(weights, means[name])
+                if name in rows.values:  # Rounding would give an observed value a spread.
+                    mean = np.where(np.isnan(rows.values[name] + mean), mean, rows.values[name])
                 with np.errstate(invalid="ignore"):  # A heavy tail may have no mean.
                     spread = weighted.mean(weights, (means[name] - mean[:, None]) ** 2)
                 noise = weighted.mean(weights, variances[name])
