@@ -81,9 +81,7 @@ def neural(named: Namer, inputs: Sequence[Column], units: Units, hidden: int) ->
 
     def at(known: Known) -> Any:
         inner, biases, outer, intercept = (known[each.name] for each in parameters)
-        sums = inner @ (_centred(inputs, known) / sizes) + biases
-        # Shaped like tanh, and several times cheaper in 64 bits.
-        return intercept + outer @ (sums / jnp.sqrt(1 + sums**2))
+        return intercept + outer @ jnp.tanh((inner / sizes) @ _centred(inputs, known) + biases)
 
     return Curve(parameters, inputs, at)
 

@@ -8,19 +8,18 @@ import numpy as np
 from scipy.cluster.vq import kmeans, vq
 from scipy.linalg import qr
 
-from sepset.arrays import Flags, Floats
+from sepset.arrays import Floats, Ints
 
 _MOST_ROWS = 5000
 
 
-def loadings(rows: Floats, factors: int) -> tuple[Floats, Flags]:
-    """(columns, factors) Turned so that each factor has a column which no later one loads on."""
+def loadings(rows: Floats, factors: int) -> tuple[Floats, Ints]:
+    """(columns, factors) Principal axes, turned so that each has an anchor column; and those."""
     variances, axes = np.linalg.eigh(rows.T @ rows / len(rows))
     shared = variances[-factors:] - variances[:-factors].mean()
     triangle, order = qr((axes[:, -factors:] * np.sqrt(shared.clip(0))).T, mode="r", pivoting=True)
     triangle *= np.where(np.diag(triangle) < 0, -1, 1)[:, None]
-    places = np.argsort(order)
-    return triangle.T[places], places[:, None] < np.arange(factors)
+    return triangle.T[np.argsort(order)], order[:factors]
 
 
 def clusters(rows: Floats, count: int) -> tuple[Floats, Floats]:

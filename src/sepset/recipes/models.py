@@ -23,6 +23,7 @@ from sepset.recipes.curves import Curve, Known, Namer, Units, normal
 _WIDTH = 5.0  # A term of usual size may move the target by this many of its sds.
 _LEAST_NOISE = 1e-6  # Of the target's sd. It keeps the density finite where the fit is perfect.
 _LEAST_SPREAD = 1e-3  # The same for a column that may be constant, in the table or in a cluster.
+_PINNED = 1e-6  # A prior this narrow fixes an entry, and the array stays whole for its reader.
 _MOST_HIDDEN = 256
 _MOST_CELLS = 32  # With more combinations of concepts, too many would have few rows or none.
 
@@ -103,17 +104,27 @@ def concept_bottleneck(
 
 
 def factor_analysis(
-    measured: list[Column], name: str, latent: str, guess: Any, zeros: Any
+    measured: list[Column], name: str, latent: str, guess: Any, anchors: Any
 ) -> list[AnyNode]:
-    """`guess` has rough loadings in standard units. Those at `zeros` fix the factors' rotation."""
+    """`guess` has rough loadings in standard units.
+
+    Each factor raises its anchor, a column on which no later one loads, so none can turn or flip.
+    """
     if categories := [column.name for column in measured if column.states]:
         raise ModelError(f"factor analysis takes numbers, and {categories[0]!r} holds categories")
     named, (centres, spreads, layout) = _namer(measured, name, latent), _array(measured)
-    guess = finite(guess, "the loadings", (len(centres), count(len(guess[0]), "factors", 1, 100)))
-    widths = np.where(finite(zeros, "the zeros", guess.shape), 1e-6, 1.0)
+    anchors = [count(anchor, "anchors", 0, len(centres) - 1) for anchor in anchors]
+    guess = finite(guess, "the loadings", (len(centres), len(anchors))) * spreads[:, None]
+    widths, factors = np.ones(guess.shape), np.arange(len(anchors))
+    widths[anchors] = np.where(factors[:, None] <= factors, _PINNED, 1.0)
+    leading = Parameter(named("leading loadings"), lambda: dist.HalfNormal(spreads[anchors]))
+
+    def loadings(own: Any) -> Any:
+        return dist.Normal(jnp.array(guess).at[anchors, factors].set(own), widths * spreads[:, None])
+
     parameters = [
         normal(named("means"), centres, _WIDTH * spreads, centres.shape),
-        normal(named("loadings"), guess * spreads[:, None], widths * spreads[:, None], guess.shape),
+        Parameter(named("loadings"), loadings, parents=[leading.name]),
         Parameter(named("noise"), lambda: dist.Gamma(2.0, 3.0 / spreads)),
     ]
 
@@ -121,6 +132,7 @@ def factor_analysis(
         return dist.Normal(means + loadings @ factors, noise + _LEAST_SPREAD * spreads)
 
     return [
+        leading,
         *parameters,
         Random(latent, lambda: dist.Normal(np.zeros(guess.shape[1]), 1.0), latent=True),
         Random(name, row, parents=[latent, *(each.name for each in parameters)], **layout),

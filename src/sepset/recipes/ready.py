@@ -130,8 +130,8 @@ def factor_analysis(
     columns, rows = _measured(table), table.standardised()
     if rows.shape[1] < 2:
         raise ModelError("factor analysis needs two columns of numbers or more")
-    guess, zeros = loadings(rows, count(factors, "factors", 1, rows.shape[1] - 1))
-    rough = {"guess": guess.tolist(), "zeros": zeros.astype(int).tolist()}
+    guess, anchors = loadings(rows, count(factors, "factors", 1, rows.shape[1] - 1))
+    rough = {"guess": guess.tolist(), "anchors": anchors.tolist()}
     return built("factor_analysis", **columns, **rough, latent=table.names.fresh("factors"))
 
 

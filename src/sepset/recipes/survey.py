@@ -164,7 +164,7 @@ def _shape(name: str, column: Any) -> tuple[int, ...] | None:
     if np.ndim(first) > 1:
         raise DataError(f"column {name!r} holds matrices; flatten each to a vector")
     if np.ndim(first):
-        return np.shape(first)
+        return (len(first),)
     return () if not isinstance(first, bool | np.bool_) and _holds_numbers(cells) else None
 
 
