@@ -107,7 +107,8 @@ def test_a_discrete_target_is_scored_as_in_a_discrete_model():
     assert result.scores == pytest.approx(np.log(np.where(TEST.c == "a", *probs.T)))
     assert result.accuracy == pytest.approx(np.mean((probs[:, 0] > 0.5) == (TEST.c == "a")))
     ranks = sp.compare({"mixed": result, "plain": sp.BayesianNetwork(prior).evaluate(TEST, "c")})
-    assert [rank.name for rank in ranks] == ["plain", "mixed"]
+    gain = result.log_score - np.log(np.where(TEST.c == "a", 0.3, 0.7)).mean()
+    assert (ranks[1].name, ranks[1].difference) == ("plain", pytest.approx(-gain))
 
 
 def test_only_the_same_rows_are_compared(towns, tmp_path):
@@ -116,7 +117,10 @@ def test_only_the_same_rows_are_compared(towns, tmp_path):
     assert sp.compare({"line": line.evaluate(TEST), "towns": whole})[0].name == "towns"
     for other, message in [
         (line.evaluate(TEST[::-1]), "differ in the column"),
-        (towns.evaluate(TEST.assign(town=0)), "differ in the column 'town'"),
+        (
+            towns.evaluate(TEST.assign(town=TEST.town.where(TEST.index > 0, 7))),
+            "differ in the column 'town'",
+        ),
         (CLASSES.fit(TRAIN).evaluate(TEST), "only one of them scores"),
     ]:
         with pytest.raises(sp.DataError, match=message):

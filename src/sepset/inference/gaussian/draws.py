@@ -1,5 +1,7 @@
 """Draws of a table's or a linear-Gaussian node's numbers from its prior."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from sepset.arrays import Floats
@@ -19,6 +21,10 @@ def drawn(model: MixedModel, name: str, n: int, random: np.random.Generator) -> 
         coefficients, sd = drawn_lines(lines, n, random)
         return {f"{name} | coefficients": coefficients, f"{name} | sd": sd}
     return {name: _drawn_rows(table_rows(model, name), n, random)}
+
+
+def node_stream(model: MixedModel, name: str, entropy: Sequence[int]) -> np.random.Generator:
+    return np.random.default_rng([*entropy, 1 + model.variables.position(name)])
 
 
 def table_rows(model: MixedModel, name: str) -> Rows:

@@ -11,7 +11,7 @@ from sepset.engine.gaussian.conditioning import Equations
 from sepset.inference.gaussian.cases import Places
 from sepset.inference.gaussian.continuous import ContinuousPart
 from sepset.inference.gaussian.discrete import DiscretePart
-from sepset.inference.gaussian.draws import drawn, drawn_lines
+from sepset.inference.gaussian.draws import drawn, drawn_lines, node_stream
 from sepset.limits import current_limits, too_large
 from sepset.model.mixed import MixedModel
 
@@ -89,4 +89,4 @@ class DrawnNumbers(Numbers):
         return {n: drawn(self.model, n, self.draws, self._random(n))[n] for n in names}
 
     def _random(self, name: str) -> np.random.Generator:
-        return np.random.default_rng([*self._entropy, 1 + self.model.variables.position(name)])
+        return node_stream(self.model, name, self._entropy)

@@ -7,7 +7,7 @@ import numpy as np
 from sepset.arrays import Floats, Seed
 from sepset.errors import ModelError
 from sepset.inference.arguments import check_count, entropy_from
-from sepset.inference.gaussian.draws import drawn
+from sepset.inference.gaussian.draws import drawn, node_stream
 from sepset.learning.mixed.result import MixedFit
 from sepset.model.gaussian import LinearGaussian, Lines, require_scaled
 from sepset.model.mixed import AnyNode, MixedModel
@@ -37,8 +37,7 @@ def every_unknown(
         return parameter_draws(model, sampled, draws, entropy)
     found: dict[str, Floats] = {}
     for name in filter(model.has_prior, model.modelled):
-        random = np.random.default_rng([*entropy, 1 + model.variables.position(name)])
-        found |= drawn(model, name, draws, random)
+        found |= drawn(model, name, draws, node_stream(model, name, entropy))
     return found
 
 
