@@ -85,3 +85,8 @@ class Dense:
 def mixed_moments(weights, means, covariances):
     centred = means - weights @ means
     return weights @ means, np.tensordot(weights, covariances, 1) + (weights * centred.T) @ centred
+
+
+def gappy(network, rows, seed, share=0.5):
+    frame = network.sample(rows, seed=seed).astype(object)
+    return frame.mask(np.random.default_rng(seed).random(frame.shape) < share, None)

@@ -6,7 +6,7 @@ from fractions import Fraction
 import numpy as np
 import pandas as pd
 import pytest
-from gaussian.dense import Dense, conditioned, joint_normal, mixed_moments
+from gaussian.dense import Dense, conditioned, gappy, joint_normal, mixed_moments
 from numpy.testing import assert_allclose
 from scipy import stats
 
@@ -14,11 +14,6 @@ import sepset as sp
 
 LG = sp.LinearGaussian
 NUMBERS = [f"x{i}" for i in range(5)]
-
-
-def gappy(network, rows, seed, share=0.5):
-    frame = network.sample(rows, seed=seed).astype(object)
-    return frame.mask(np.random.default_rng(seed).random(frame.shape) < share, None)
 
 
 def findings(row):

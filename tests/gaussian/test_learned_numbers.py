@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from gaussian.dense import Dense, gappy
 from numpy.testing import assert_allclose
 from scipy import stats
 
@@ -246,6 +247,36 @@ def test_a_gap_in_a_learned_parent_is_integrated_over_weighted_draws(classes):
     assert posterior.sample(10_000, {"y": 5.0}, seed=0).x.mean() == pytest.approx(mean, abs=0.05)
     assert scores.errors[1] == 0
     assert answers.probs("g")[1, 1] == pytest.approx(posterior.query("g", {"x": 1.0})[1])
+
+
+def nearly_known(network, learned):
+    """With priors worth so many cases that they leave the numbers as they are."""
+    nodes = []
+    for node in network.uncertain(1e14)._model.nodes:
+        if node.name in learned:
+            lines = network.lines(node.name)
+            prior = sp.NormalInverseGamma(lines.coefficients, 1e14, 1e14, 1e14 * lines.sd**2)
+            node = LG(node.name, parents=node.parents, prior=prior)
+        nodes.append(node)
+    return sp.BayesianNetwork(*nodes)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_rows_with_and_without_closed_forms_agree_with_known_numbers(seed):
+    known = Dense(seed).network
+    network = nearly_known(known, [f"x{seed}", f"x{(seed + 2) % 5}"])
+    cases = gappy(known, 8, seed, share=0.3)
+    found, expected = network.predict(cases), known.predict(cases)
+    assert np.isinf(found.effective_draws("d0")).any()
+    assert not found.exact
+    assert_allclose(found.to_frame(), expected.to_frame(), atol=1e-5)
+    assert_allclose(network.log_prob(cases), known.log_prob(cases), atol=1e-5)
+    name = f"x{seed + 1}"
+    assert_allclose(found.prediction_interval(name), expected.prediction_interval(name), atol=1e-5)
+    assert_allclose(found.credible_interval(name), [expected.mean(name)] * 2, atol=1e-4)
+    assert_allclose(found.aleatoric(name), expected.sd(name) ** 2, atol=1e-5)
+    joint = [each.query(["x4", "x0"], {"x2": 1.0}).covariance for each in (network, known)]
+    assert_allclose(*joint, atol=1e-5)
 
 
 def test_an_intervention_cuts_a_learned_node_from_its_parents(classes):

@@ -99,6 +99,12 @@ def condition(equations: Equations, members: Ints, given: Given, found: Found) -
                     _write(given, run, gaps, work, found, draw, outcome)
 
 
+@kernel
+def standard_normals(random: np.random.Generator, rows: int, columns: int) -> Floats:
+    """Compiled, the same generator takes a third of the time."""
+    return random.standard_normal((rows, columns))
+
+
 @helper
 def _work_for(members: Ints, given: Given, inverse: bool) -> _Work:
     most = longest = 0

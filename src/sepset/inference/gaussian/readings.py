@@ -14,7 +14,7 @@ from sepset.inference.mixed.answerer import chances_summary
 
 def moments(solved: Solved, targets: Sequence[int]) -> list[Floats]:
     """(rows, draws) Each target's mean and then its variance, under each draw."""
-    found = {}
+    found: dict[int, tuple[Floats, ...]] = {}
     for own in solved.continuous:
         found.update(zip(own.wanted, zip(*_moments(own)[:2], strict=True), strict=True))
     return [array for place in targets for array in found[place]]
@@ -27,7 +27,7 @@ def summarised(solved: Solved, targets: Sequence[int]) -> list[Floats]:
     """
     weights, one = weighted.normalised(solved.logs), solved.logs.shape[1] == 1
     arrays = [np.where(weights[:, 0] > 0, np.inf, 0) if one else weighted.effective(weights)]
-    found = {}
+    found: dict[int, tuple[Floats, ...]] = {}
     for own in solved.continuous:
         found.update(zip(own.wanted, zip(*_over_draws(own, weights), strict=True), strict=True))
     arrays += [array for place in targets for array in found[place]]

@@ -6,6 +6,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from sepset.arrays import Codes, Floats, Ints
+from sepset.engine.gaussian.conditioning import standard_normals
 from sepset.inference.gaussian.cases import Cases
 from sepset.inference.gaussian.continuous import Island
 from sepset.inference.gaussian.discrete import Planned, Scope
@@ -122,7 +123,7 @@ class Pass:
         states = np.ascontiguousarray(codes.swapaxes(0, 1)).reshape(variables, count * samples)
         values, draws = self.cases.values.repeat(samples, 1), self.cases.first_draw.repeat(samples)
         island, cases = Island(sorted(self.relevant), (), wanted), Cases(values, states, {}, draws)
-        noise = random.standard_normal((len(island.members), len(cases)))
+        noise = standard_normals(random, len(island.members), len(cases))
         found = self.numbers.continuous.conditioned(
             self.numbers.equations, island, cases, 1, noise=noise
         )
