@@ -255,6 +255,8 @@ def test_arviz_takes_the_export(towns):
         stats.norm.logpdf(TRAIN.y, means, 0.5)
     )
 
+    assert "c | probs[b]" in az.summary(CLASSES.fit(TRAIN, draws=100).to_arviz()).index
+
     line = LINE.fit(TRAIN, seed=0, weights=[2] + [1] * 23)
     loo = az.loo(data := line.to_arviz(), pointwise=True)
     exact = line.leave_one_out(TRAIN, weights=[2] + [1] * 23).scores

@@ -30,6 +30,8 @@ def to_arviz(fit: MixedFit) -> Any:
     arviz = import_extra("arviz", "continuous", "an export to ArviZ")
     chains = len(next(iter(fit.sampled.values()))) if fit.sampled else CHAINS
     drawn = every_unknown(fit.model, fit.sampled, fit.draws, fit.entropy)
+    # A table's own name is taken, by its variable's column.
+    drawn = {f"{n} | probs" if n in fit.model.variables else n: v for n, v in drawn.items()}
     groups: dict[str, Arrays] = {
         "posterior": {name: _by_chain(draws, chains) for name, draws in drawn.items()},
         "sample_stats": dict(fit.statistics),
@@ -57,7 +59,7 @@ def _axes(fit: MixedFit, key: str) -> list[Axis]:
     if key in model.parameters:
         per = model.per(key)
         return [] if per is None else [(per, fit.groups.get(per, model.variables[per]).states)]
-    name = key if key in model.variables else key.rpartition(" | ")[0]
+    name = key.rpartition(" | ")[0]
     family = [*model.parents_of(model.node(name)), model.variables[name]]
     axes: list[Axis] = [(f"{v.name} state", v.states) for v in family if is_discrete(v)]
     if isinstance(lines := model.conditionals[name], Lines) and key.endswith("coefficients"):
@@ -83,6 +85,6 @@ def _of_rows(fit: MixedFit, rows: Observed, chains: int) -> dict[str, Arrays]:
         "observed_data": observed,
         "constant_data": values,
         "log_likelihood": {
-            next(iter(observed)) if len(observed) == 1 else "row": _by_chain(logs.T, chains)
+            next(iter(observed)) if len(observed) == 1 else "whole row": _by_chain(logs.T, chains)
         },
     }
