@@ -1,6 +1,6 @@
 """Held-out, left-out and joint scores, against Gaussian and Student-t closed forms."""
 
-from dataclasses import replace
+from tempfile import TemporaryDirectory
 
 import numpy as np
 import numpyro.distributions as dist
@@ -9,7 +9,6 @@ import pytest
 from scipy import stats
 
 import sepset as sp
-from sepset.mixed.posterior import MixedPosterior
 
 PRIOR = sp.NormalInverseGamma(precision=0.5, shape=2, rate=1)
 LINE = sp.BayesianNetwork(sp.Input("x"), sp.LinearGaussian("y", parents=["x"], prior=PRIOR))
@@ -55,7 +54,9 @@ def town_evidence(rows):
 
 
 def without_rows(posterior):
-    return MixedPosterior(replace(posterior._mixed, rows=None))
+    with TemporaryDirectory() as folder:
+        posterior.save(path := f"{folder}/fit.sepset")
+        return sp.load(path, model=TOWNS) if posterior.parameters else sp.load(path)
 
 
 @pytest.fixture(scope="module")
@@ -180,14 +181,14 @@ def test_leave_one_out_integrates_latents_out_and_refits_where_it_must(towns):
 def test_rows_beyond_the_refits_are_warned_of(towns, monkeypatch):
     monkeypatch.setattr("sepset.learning.mixed.left_out.MOST_REFITS", 0)
     with pytest.warns(RuntimeWarning, match="unreliable .* in row 23"):
-        assert towns.leave_one_out(TRAIN).pareto_k[23] > 0.7
+        assert without_rows(towns).leave_one_out(TRAIN).pareto_k[23] > 0.7
 
 
 def test_other_rows_are_refused(towns):
     line, changed = LINE.fit(TRAIN), TRAIN.assign(y=TRAIN.y + 0.01 * (TRAIN.index == 3))
     for posterior, rows in [
         *((towns, changed), (line, changed), (without_rows(line), changed)),
-        *((without_rows(towns), TRAIN[1:]), (without_rows(towns), TEST[:24])),
+        *((without_rows(towns), TRAIN[1:]), (without_rows(towns), changed)),
     ]:
         with pytest.raises(sp.DataError, match="these are others"):
             posterior.leave_one_out(rows)

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from sepset.arrays import Codes, Floats
+from sepset.arrays import Floats
 from sepset.learning.evaluation import Fingerprint
 from sepset.model.spelling import folded
 from sepset.model.variable import State, Variable
@@ -50,16 +50,12 @@ class ColumnChecksums:
         }
 
 
-def rows_checksum(codes: Codes, weights: Floats) -> int:
+def rows_checksum(codes: NDArray[np.integer[Any]], weights: Floats) -> int:
     """32 bits for (rows, variables) in any order, where a row of weight 2 is two rows."""
-    return int(row_words(codes.T, len(codes)) @ weights.astype(np.uint64)) >> 32
-
-
-def row_words(columns: Iterable[NDArray[Any]], rows: int) -> _Words:
-    words = np.zeros(rows, np.uint64)
-    for column in columns:
+    words = np.zeros(len(codes), np.uint64)
+    for column in codes.T:
         words = _scrambled(words + column.astype(np.uint64))
-    return words
+    return int(words @ weights.astype(np.uint64)) >> 32
 
 
 def _value_words(column: NDArray[Any]) -> _Words:

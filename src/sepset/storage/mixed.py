@@ -13,6 +13,7 @@ from sepset.formats.native.entries import Entry
 from sepset.formats.native.matching import profile_of
 from sepset.formats.native.mixed import NETWORK, NUMERIC, Supplier, mixed_document, read_mixed
 from sepset.formats.native.models import node_documents, read_nodes, variable_document
+from sepset.learning.mixed.recognising import training_checksum
 from sepset.learning.mixed.result import MixedFit
 from sepset.learning.result import Diagnostics
 from sepset.model.gaussian import Lines
@@ -37,6 +38,7 @@ def save_mixed_fit(fit: MixedFit, path: formats.PathLike) -> None:
 
 def _document(fit: MixedFit) -> dict[str, Any]:
     more = ("pareto_k", "integrated", "symmetric")
+    checksum = training_checksum(fit) if fit.sampled else None
     learned = map(fit.model.node, _with_priors(fit.prior))
     return {
         "kind": KIND,
@@ -56,7 +58,7 @@ def _document(fit: MixedFit) -> dict[str, Any]:
         "rows": rows_document(fit.rows) if fit.keep_rows and fit.rows is not None else None,
         "keep_rows": bool(fit.keep_rows),
         "new_groups": fit.new_groups,
-    }
+    } | ({} if checksum is None else {"checksum": checksum})
 
 
 def _probes(fit: MixedFit) -> "Probes | None":
@@ -102,6 +104,7 @@ def read_fit(entry: Entry, supplier: Supplier) -> MixedFit:
         None if entry["rows"].is_null else read_rows(entry["rows"], prior),
         keep_rows,
         entry["new_groups"].of_type(bool),
+        entry["checksum"].whole(0, 2**32 - 1) if "checksum" in entry.members() else None,
     )
 
 

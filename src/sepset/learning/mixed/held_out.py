@@ -1,10 +1,9 @@
 """From rows of a continuous or mixed model to an evaluation."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from sepset.arrays import Floats
 from sepset.data.observed import Observed
@@ -16,9 +15,9 @@ from sepset.learning.checksums import ColumnChecksums
 from sepset.learning.evaluation import Evaluation, Forecasts, Outcomes
 from sepset.learning.held_out import check_target
 from sepset.learning.mixed.reading import rows_of
+from sepset.learning.mixed.recognising import flat_columns
 from sepset.learning.training import Reading
-from sepset.model.quantity import Quantity, is_discrete
-from sepset.model.variable import Variable, Variables
+from sepset.model.quantity import is_discrete
 
 
 class Scored(NamedTuple):
@@ -116,16 +115,3 @@ def evaluation(
         placed(np.nan_to_num(found.errors)),
         None if pareto_k is None else placed(pareto_k),
     )
-
-
-def flat_columns(
-    variables: Variables, rows: Observed, names: Sequence[str]
-) -> Iterator[tuple[Variable, NDArray[Any]]]:
-    """These variables as a flat table would hold them."""
-    for variable in (variables[name] for name in names):
-        column = rows.column(variable)
-        if isinstance(variable, Quantity):
-            entries = column.reshape(len(rows), len(variable.columns)).T
-            yield from zip(map(Quantity, variable.columns), entries, strict=True)
-        else:
-            yield variable, column

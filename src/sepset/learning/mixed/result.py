@@ -39,3 +39,5 @@ class MixedFit:
     """Whether a saved file holds those rows."""
     new_groups: bool = False
     """Whether an unseen group gets a fresh effect, where it would be an error."""
+    checksum: int | None = None
+    """Of a sampled fit's training rows, if it is loaded. By it, leave-one-out knows them again."""
