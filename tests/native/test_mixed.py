@@ -71,6 +71,7 @@ def made_up_fit(**fields):
         dataclasses.replace(rows, soft={"sick": rng.random((4, 2))}),
         keep_rows=True,
         new_groups=True,
+        checksum=2**32 - 1,
     )
     return dataclasses.replace(fit, **fields)
 

@@ -36,7 +36,9 @@ def are_training_rows(fit: MixedFit, rows: Observed) -> bool:
 
 
 def training_checksum(fit: MixedFit) -> int | None:
-    return fit.checksum if fit.rows is None else _checksum(fit.model.variables, fit.rows)
+    if fit.checksum is not None or fit.rows is None:
+        return fit.checksum
+    return _checksum(fit.model.variables, fit.rows)
 
 
 def flat_columns(
