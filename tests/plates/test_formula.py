@@ -106,14 +106,14 @@ def test_a_mixed_posterior_follows_the_columns_that_it_was_fitted_to():
 
 def test_latex_keeps_names_as_text():
     formula = pair("a_$", "50%").formula()
-    assert formula.latex == (
+    assert formula.latex() == (
         r"p({\text{50}\%}^{*} \mid \mathcal{D}) = \sum_{{\text{a}\_\$}^{*}} "
         r"\mathbb{E}_{p(\theta_{\text{a}\_\$} \mid \mathcal{D})}"
         r"\bigl[p({\text{a}\_\$}^{*} \mid \theta_{\text{a}\_\$})\bigr] \cdot "
         r"\mathbb{E}_{p(\theta_{\text{50}\%} \mid \mathcal{D})}"
         r"\bigl[p({\text{50}\%}^{*} \mid {\text{a}\_\$}^{*}, \theta_{\text{50}\%})\bigr]"
     )
-    assert formula._repr_latex_() == rf"$\displaystyle {formula.latex}$"
+    assert formula._repr_latex_() == rf"$\displaystyle {formula.latex()}$"
 
 
 def test_a_name_is_never_taken_for_the_data_or_for_an_implicit_parameter():

@@ -28,16 +28,19 @@ class Predictive:
     """An equation in which a star marks the new row's variables, and D is the training data."""
 
     text: str
-    latex: str
-    """For math mode, without delimiters."""
+    _latex: str
     expression: Expression
     """The right-hand side, as a tree over the model's names."""
+
+    def latex(self) -> str:
+        """For math mode, without delimiters."""
+        return self._latex
 
     def __repr__(self) -> str:
         return self.text
 
     def _repr_latex_(self) -> str:
-        return f"$\\displaystyle {self.latex}$"
+        return f"$\\displaystyle {self._latex}$"
 
 
 def predictive_formula(

@@ -32,7 +32,7 @@ class PlateVerbs(ABC):
         trained_on: str | Iterable[str] | None = None,
         new_groups: str | Iterable[str] = (),
     ) -> Predictive:
-        """The posterior predictive of `target`, as `text` and `latex`.
+        """The posterior predictive of `target`, as `text` and `latex()`.
 
         The new row has its inputs and `given`, and an unseen label in the columns `new_groups`.
         Every training row has the variables `trained_on`: by default those that are not latent,

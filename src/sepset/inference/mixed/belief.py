@@ -64,8 +64,11 @@ class ContinuousBelief:
 
     @cached_property
     def covariance(self) -> Floats:
-        """With a row and a column for each entry."""
-        return np.asarray(self._asked.answerer.covariance(self._asked.rows, self.variables)[0])
+        """With a row and a column for each entry. Its correlations may come from draws."""
+        found = self._asked.answerer.covariance(self._asked.rows, self.variables)[0]
+        rough = np.sqrt(np.diag(found))
+        scales = np.ravel(self.sd) / np.where(rough > 0, rough, np.inf)
+        return np.asarray(found * np.outer(scales, scales))
 
     def quantile(self, chance: float) -> Any:
         """The value that the outcome falls below with this chance."""
