@@ -24,6 +24,7 @@ PARTS = {
     "intervals": ("learning:intervals", ("alarm", "hepar2")),
     "held-out": ("held_out:held_out", None),
     "calibration": ("calibration:calibration", None),
+    "sampling": ("sampling:effective_speed", None),
     "process": ("startup:whole_process", ("alarm", "pathfinder")),
     "circuits": ("inference:circuits", None),
     "gpu": (

@@ -62,6 +62,11 @@ def _mismatch(one: Evaluation, other: Evaluation) -> str | None:
         if is_scored != (theirs is not None and theirs.scored):
             return f"only one of them scores the column {name!r}"
         # Models may differ in what evidence they use, and in which of its values they know.
-        if ours and theirs and ours.cells != theirs.cells and (is_scored or ours.states == theirs.states):
+        if (
+            ours
+            and theirs
+            and ours.cells != theirs.cells
+            and (is_scored or ours.states == theirs.states)
+        ):
             return f"their rows, or the order of their rows, differ in the column {name!r}"
     return None

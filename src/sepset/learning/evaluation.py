@@ -228,5 +228,3 @@ class Evaluation:
         if not math.isfinite(mean) or cases <= 1 + _TIE:
             return mean, math.nan
         return mean, math.sqrt(weights @ (values - mean) ** 2 / (cases - 1) / cases)
-
-

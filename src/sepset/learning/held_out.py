@@ -77,9 +77,9 @@ def check_target(variables: Variables, columns: Collection[str], target: str | N
 
 def other_rows() -> DataError:
     return DataError(
-            "leave-one-out needs all the rows that this posterior was fitted to, with their "
-            "weights, and these are others; score held-out rows with `evaluate`"
-        )
+        "leave-one-out needs all the rows that this posterior was fitted to, with their "
+        "weights, and these are others; score held-out rows with `evaluate`"
+    )
 
 
 def evaluated(
@@ -94,7 +94,9 @@ def evaluated(
         checksums.add(chunk.start, chunk.codes)
         parts.append((*score(chunk), chunk.weights, chunk.codes[target or 0].copy()))
     scores, probs, weights, truth = map(np.concatenate, zip(*parts, strict=True))
-    prints = checksums.fingerprints({v.name for v in (columns if target is None else [columns[target]])})
+    prints = checksums.fingerprints(
+        {v.name for v in (columns if target is None else [columns[target]])}
+    )
     if target is None:
         return Evaluation(None, scores, weights, exact, None, prints)
     scores[truth < 0] = np.nan

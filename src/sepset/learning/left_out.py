@@ -21,7 +21,7 @@ from sepset.inference.uncertain_rows import distinct_columns
 from sepset.learning.checksums import rows_checksum
 from sepset.learning.evaluation import Evaluation
 from sepset.learning.gaps import settled
-from sepset.learning.held_out import other_rows, Scored, evaluated, target_column
+from sepset.learning.held_out import Scored, evaluated, other_rows, target_column
 from sepset.learning.result import Fit
 from sepset.learning.rising import log_rising
 from sepset.learning.training import Chunk, Reading, Training, TrainingTable, tallied, widened

@@ -120,7 +120,9 @@ def factor_analysis(
     leading = Parameter(named("leading loadings"), lambda: dist.HalfNormal(spreads[anchors]))
 
     def loadings(own: Any) -> Any:
-        return dist.Normal(jnp.array(guess).at[anchors, factors].set(own), widths * spreads[:, None])
+        return dist.Normal(
+            jnp.array(guess).at[anchors, factors].set(own), widths * spreads[:, None]
+        )
 
     parameters = [
         normal(named("means"), centres, _WIDTH * spreads, centres.shape),

@@ -33,7 +33,9 @@ def can_downdate(fit: MixedFit, rows: Observed, target: str | None) -> bool:
         return False
     if target is None or is_discrete(model.variables[target]):
         return True
-    return model.has_prior(target) and not needed_rows(model, rows.without([target]), ())[target].any()
+    return (
+        model.has_prior(target) and not needed_rows(model, rows.without([target]), ())[target].any()
+    )
 
 
 def downdated(answerer: Answerer, rows: Observed, target: str | None) -> Scored:

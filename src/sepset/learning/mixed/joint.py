@@ -45,7 +45,10 @@ def joint_log_prob(fit: MixedFit, asker: Asker, rows: Observed, seed: Seed) -> E
             return Estimate(-math.inf)
         weights = weighted.normalised(logs[None])
         total, done = total + weighted.log_mean(logs[None])[0].item(), done + size
-        variance, fewest = variance + _variance(weights[0]), min(fewest, weighted.effective(weights).item())
+        variance, fewest = (
+            variance + _variance(weights[0]),
+            min(fewest, weighted.effective(weights).item()),
+        )
         if done == len(test):
             break
         asked = asker_of(_absorbed(fit, test, done, random)).asked(test[done:])
@@ -107,7 +110,9 @@ def _block(asked: Asked, least: int) -> tuple[Floats, int]:
 
 def _variance(weights: Floats) -> float:
     """Of the log of their mean. Neighbouring draws are alike, so it is judged from batches."""
-    batches = np.array([part.mean() for part in np.array_split(weights, min(_BATCHES, len(weights)))])
+    batches = np.array(
+        [part.mean() for part in np.array_split(weights, min(_BATCHES, len(weights)))]
+    )
     independent = weights @ weights - 1 / len(weights)
     return float(max(batches.var(ddof=1) / len(batches) * len(weights) ** 2, independent, 0))
 
