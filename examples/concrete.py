@@ -22,13 +22,17 @@ def split(path):
 
 def main(path):
     train, test = split(path)
-    line = sp.recipes.linear_regression(train, "strength").fit(train)
-    network = sp.recipes.neural_regression(train, "strength")
-    network = network.fit(train, seed=0, method="variational")
-    scores = [posterior.evaluate(test, "strength") for posterior in (line, network)]
-    print("linear", line.diagnostics, scores[0], sep="\n  ")
-    print("neural", network.diagnostics, scores[1], sep="\n  ")
-    print("neural less linear:", sp.compare(scores[1], scores[0]))
+    models = {
+        "linear": sp.recipes.linear_regression(train, "strength"),
+        "neural": sp.recipes.neural_regression(train, "strength"),
+        "looser": sp.recipes.neural_regression(train, "strength", leeway=0.2),
+    }
+    scores = {}
+    for name, model in models.items():
+        posterior = model.fit(train, seed=0, draws=2000)
+        scores[name] = posterior.evaluate(test, "strength")
+        print(name, posterior.diagnostics, scores[name], sep="\n  ")
+    print(sp.compare(scores))
 
 
 if __name__ == "__main__":

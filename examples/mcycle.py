@@ -13,7 +13,8 @@ import sepset as sp
 def models(path):
     return {
         "polynomial": sp.recipes.polynomial_regression(path, "accel", ["times"], degree=12),
-        "neural": sp.recipes.neural_regression(path, "accel", ["times"], varying_noise=True),
+        "neural": sp.recipes.neural_regression(path, "accel", ["times"]),
+        "varying": sp.recipes.neural_regression(path, "accel", ["times"], varying_noise=True),
     }
 
 
@@ -21,8 +22,8 @@ def draw(posteriors, picture):
     """The inner band is doubt about the mean, and the outer one holds the outcomes."""
     from matplotlib.figure import Figure
 
-    figure = Figure(figsize=(11, 4), layout="constrained")
-    for ax, name in zip(figure.subplots(1, 2, sharey=True), posteriors, strict=True):
+    figure = Figure(figsize=(5 * len(posteriors), 4), layout="constrained")
+    for ax, name in zip(figure.subplots(1, len(posteriors), sharey=True), posteriors, strict=True):
         sp.plots.curves(posteriors[name], "times", "accel", seed=0, ax=ax).set_title(name)
     figure.savefig(picture)
 
@@ -31,10 +32,12 @@ def main(path, picture="mcycle.png"):
     posteriors, scores = {}, {}
     for name, model in models(path).items():
         posteriors[name] = model.fit(path, seed=0, draws=2000)
-        scores[name] = posteriors[name].leave_one_out(path, "accel")
-        print(name, posteriors[name].diagnostics, scores[name], sep="\n  ")
-    print("neural less polynomial:", sp.compare(scores["neural"], scores["polynomial"]))
+        print(name, posteriors[name].diagnostics)
     draw(posteriors, picture)
+    for name in ("polynomial", "neural"):  # The third has rows that need a slow fit each.
+        scores[name] = posteriors[name].leave_one_out(path, "accel")
+        print(name, scores[name])
+    print(sp.compare(scores))
 
 
 if __name__ == "__main__":

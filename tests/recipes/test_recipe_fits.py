@@ -45,17 +45,13 @@ def test_a_line_is_least_squares_in_closed_form():
     assert 0.87 <= posterior.evaluate(TEST, "line").coverage(0.9) <= 0.93
 
 
-def test_a_polynomial_with_a_category_is_least_squares_and_loads_alone(tmp_path):
+def test_a_polynomial_with_a_category_is_least_squares():
     def design(rows):
         a, b = rows["a"], rows["b"]
         return np.c_[np.eye(3)[rows["group"] - 1], a, b, a * a, a * b, b * b]
 
     model = recipes.polynomial_regression(TRAIN, "curve", [*INPUTS, "group"], categories=["group"])
-    fitted(model, TRAIN).save(tmp_path / "fit.sepset")
-    posterior, best = (
-        sp.load(tmp_path / "fit.sepset"),
-        np.linalg.lstsq(design(TRAIN), TRAIN["curve"]),
-    )
+    posterior, best = fitted(model, TRAIN), np.linalg.lstsq(design(TRAIN), TRAIN["curve"])
     prediction = posterior.predict(TEST, "curve")
     misses = abs(prediction.mean("curve") - design(TEST) @ best[0])
     assert (misses < 0.2 * np.sqrt(prediction.epistemic("curve"))).all()
@@ -64,9 +60,10 @@ def test_a_polynomial_with_a_category_is_least_squares_and_loads_alone(tmp_path)
     assert 0.87 <= TEST["curve"].between(low, high).mean() <= 0.93
 
 
-def test_a_bottleneck_predicts_its_concepts_and_takes_corrections():
+def test_a_bottleneck_predicts_its_concepts_and_takes_corrections_once_loaded(tmp_path):
     model = recipes.concept_bottleneck(TRAIN, "swims", ["kind", "large"], INPUTS)
-    posterior, new = fitted(model, TRAIN), TEST[:200]
+    fitted(model, TRAIN).save(tmp_path / "fit.sepset")
+    posterior, new = sp.load(tmp_path / "fit.sepset"), TEST[:200]
     kinds, large = softmax(new[["a", "b"]].to_numpy() @ LOGITS, axis=1), expit(2 * new["b"].values)
     prediction = posterior.predict(new, ["kind", "large", "swims"])
     assert abs(prediction.probs("kind") - kinds).mean() < 0.025
@@ -132,7 +129,7 @@ def test_a_network_learns_a_bend_and_its_noise():
     x = random.uniform(-2, 2, 1150)
     mean, noise = abs(x), 0.4 * np.exp(x / 2)
     rows = pd.DataFrame({"x": 1e9 + x, "y": 1e-6 * random.normal(mean, noise)})
-    model = recipes.neural_regression(rows[:150], "y", hidden=3, varying_noise=True)
+    model = recipes.neural_regression(rows[:150], "y", hidden=6, varying_noise=True)
     prediction = fitted(model, rows[:150]).predict(rows[150:], "y")
     assert abs(prediction.mean("y") * 1e6 - mean[150:]).mean() < 0.15
     assert np.sqrt(prediction.aleatoric("y")) * 1e6 == pytest.approx(noise[150:], rel=0.4)

@@ -1,5 +1,6 @@
 """The worked examples, short of their slow fits."""
 
+import numpy as np
 import pytest
 
 import sepset as sp
@@ -18,7 +19,9 @@ def test_concrete(data):
     train, test = concrete.split(data / "tables" / "concrete.txt")
     assert (len(train), len(test)) == (721, 309)
     scores = sp.recipes.linear_regression(train, "strength").fit(train).evaluate(test, "strength")
-    assert 0.87 <= scores.coverage(0.9) <= 0.93
+    known, new = (rows.assign(strength=1.0) for rows in (train, test))
+    misses = new @ np.linalg.lstsq(known, train["strength"])[0] - test["strength"]
+    assert scores.rmse == pytest.approx(np.sqrt(np.mean(misses**2)), rel=1e-3)
 
 
 def test_radon(data):

@@ -31,12 +31,10 @@ def table_variables(
     known = Variables(Variable(name, states.get(name, [_UNKNOWN])) for name in names or [_UNKNOWN])
     source, _ = open_source(data, known, columns)
     positions = modelled_columns(source, known, names, left_out)
-    # A Polars Categorical, unlike its Enum, lists whatever values the process has met so far.
-    declares_unordered = not type(data).__module__.startswith("polars")
     unstated = {name: position for name, position in positions.items() if name not in states}
     if source.plain and unstated:
         source = _remembering(source)
-    found = column_states(source, unstated, is_typed(data), declares_unordered)
+    found = column_states(source, unstated, is_typed(data), declares_unordered(data))
     variables = [
         Variable(name, found[name]) if name in found else known[name] for name in positions
     ]
@@ -45,6 +43,11 @@ def table_variables(
     if len(found) > 1 and all(name in own for name, own in found.items()):
         raise DataError(f"a row of {source.label} repeats the header; remove it")
     return variables, source if source.plain else data
+
+
+def declares_unordered(data: object) -> bool:
+    """A Polars Categorical, unlike its Enum, lists whatever values the process has met so far."""
+    return not type(data).__module__.startswith("polars")
 
 
 def _remembering(source: Source) -> Source:

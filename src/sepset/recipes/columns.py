@@ -1,6 +1,7 @@
 """What a ready-made model knows of its table. It passes through JSON, and is checked on return."""
 
 from collections.abc import Iterable, Sequence
+from numbers import Real
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -105,6 +106,12 @@ def count(value: Any, option: str, least: int, most: int) -> int:
     if isinstance(value, int | np.integer) and value is not True and least <= value <= most:
         return int(value)
     raise ModelError(f"`{option}` is a whole number from {least} to {most}, not {value!r:.80}")
+
+
+def positive(value: Any, option: str) -> float:
+    if isinstance(value, Real) and value is not True and 0 < float(value) < 1e150:
+        return float(value)
+    raise ModelError(f"`{option}` is a positive number, not {value!r:.80}")
 
 
 def flag(value: Any, option: str) -> bool:

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, TypeAlias
 import jax.numpy as jnp
 import numpy as np
 import numpyro.distributions as dist
+from scipy.special import ndtri
 
 from sepset.arrays import Floats
 from sepset.errors import ModelError
@@ -15,6 +16,7 @@ from sepset.model.continuous import Parameter
 from sepset.recipes.columns import Column
 
 _MOST_TERMS = 500
+_SPAN = 1.75  # The hidden units turn at up to this many sds from the inputs' mean.
 
 Known: TypeAlias = Mapping[str, Any]
 Namer: TypeAlias = Callable[[str], str]
@@ -28,7 +30,7 @@ class Curve(NamedTuple):
 
     @property
     def parents(self) -> list[str]:
-        return [each.name for each in (*self.parameters, *self.inputs)]  # type: ignore[attr-defined]
+        return [node.name for node in self.parameters] + [column.name for column in self.inputs]
 
 
 class Units(NamedTuple):
@@ -39,9 +41,15 @@ class Units(NamedTuple):
     shape: tuple[int, ...] = ()
 
 
-def normal(name: str, centre: Any, spread: Any, shape: Sequence[int], **options: Any) -> Parameter:
+class Layer(NamedTuple):
+    hidden: int
+    leeway: float = 0.1
+    """How far a unit may stray from its centre, as a share of how far the centres differ."""
+
+
+def normal(name: str, centre: Any, spread: Any, shape: Sequence[int]) -> Parameter:
     centres, spreads = np.broadcast_to(centre, shape), np.broadcast_to(spread, shape)
-    return Parameter(name, lambda: dist.Normal(centres, spreads), **options)
+    return Parameter(name, lambda: dist.Normal(centres, spreads))
 
 
 def polynomial(
@@ -64,19 +72,23 @@ def polynomial(
     return Curve([intercept, weights], inputs, at)
 
 
-def neural(named: Namer, inputs: Sequence[Column], units: Units, hidden: int) -> Curve:
-    """One hidden layer. Its units can swap places and signs, so no weight is identified."""
+def neural(
+    named: Namer, inputs: Sequence[Column], units: Units, layer: Layer, steepness: float = 4.0
+) -> Curve:
+    """One hidden layer, in which each unit's prior has a centre of its own.
+
+    Units that were alike could swap places and signs, and took ten times the steps to sample.
+    """
     if not len(sizes := _sizes(inputs)):
         raise ModelError("a neural network needs an input that can vary")
-    reach = 3 / math.sqrt(len(sizes))
+    reach, hidden = steepness / math.sqrt(len(sizes)), layer.hidden
+    slopes = reach * _evenly_normal(hidden, len(sizes))
+    offsets = np.linalg.norm(slopes, axis=1) * np.linspace(_SPAN, -_SPAN, hidden)
     parameters = [
-        normal(named(name), centre, spread, shape, identified=False)
-        for name, centre, spread, shape in [
-            ("hidden weights", 0.0, reach, (hidden, len(sizes))),
-            ("hidden biases", 0.0, 2.0, (hidden,)),
-            ("weights", 0.0, 2 * units.spread / math.sqrt(hidden), (*units.shape, hidden)),
-            ("intercept", units.centre, 2 * units.spread, units.shape),
-        ]
+        normal(named("hidden weights"), slopes, reach * layer.leeway, slopes.shape),
+        normal(named("hidden biases"), offsets, 2 * layer.leeway, offsets.shape),
+        normal(named("weights"), 0, 2 * units.spread / math.sqrt(hidden), (*units.shape, hidden)),
+        normal(named("intercept"), units.centre, 2 * units.spread, units.shape),
     ]
 
     def at(known: Known) -> Any:
@@ -84,6 +96,12 @@ def neural(named: Namer, inputs: Sequence[Column], units: Units, hidden: int) ->
         return intercept + outer @ jnp.tanh((inner / sizes) @ _centred(inputs, known) + biases)
 
     return Curve(parameters, inputs, at)
+
+
+def _evenly_normal(rows: int, columns: int) -> Floats:
+    """A Latin hypercube. Saved fits rely on it, and NumPy keeps only this generator's stream."""
+    random, quantiles = np.random.RandomState(0), ndtri((np.arange(rows) + 0.5) / rows)
+    return np.column_stack([random.permutation(quantiles) for _ in range(columns)])
 
 
 def first_degree_terms(inputs: Sequence[Column]) -> int:

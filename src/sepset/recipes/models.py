@@ -16,9 +16,10 @@ from sepset.model.mixed import AnyNode
 from sepset.model.nodes import Table
 from sepset.model.normal_gamma import NormalInverseGamma
 from sepset.model.priors import Dirichlet
+from sepset.model.variable import checked_name
 from sepset.recipes import curves
-from sepset.recipes.columns import Column, Names, count, finite, flag, input_nodes
-from sepset.recipes.curves import Curve, Known, Namer, Units, normal
+from sepset.recipes.columns import Column, Names, count, finite, flag, input_nodes, positive
+from sepset.recipes.curves import Curve, Known, Layer, Namer, Units, normal
 
 _WIDTH = 5.0  # A term of usual size may move the target by this many of its sds.
 _LEAST_NOISE = 1e-6  # Of the target's sd. It keeps the density finite where the fit is perfect.
@@ -39,13 +40,14 @@ def polynomial_regression(target: Column, inputs: list[Column], degree: int) -> 
 
 
 def neural_regression(
-    target: Column, inputs: list[Column], hidden: int, varying_noise: bool
+    target: Column, inputs: list[Column], hidden: int, leeway: float, varying_noise: bool
 ) -> list[AnyNode]:
-    named, hidden = _namer([target, *inputs]), count(hidden, "hidden", 1, _MOST_HIDDEN)
-    mean = curves.neural(named, inputs, _units(target), hidden)
+    named = _namer([target, *inputs])
+    layer = Layer(count(hidden, "hidden", 2, _MOST_HIDDEN), positive(leeway, "leeway"))
+    mean = curves.neural(named, inputs, _units(target), layer)
     if not flag(varying_noise, "varying_noise"):
         return [*input_nodes(inputs), *_measurement(named, target, mean)]
-    log_noise = curves.neural(_within(named, "noise"), inputs, Units(-1.0), hidden)
+    log_noise = curves.neural(_within(named, "noise"), inputs, Units(-1.0), layer, steepness=1.5)
 
     def outcome(known: Known) -> Any:
         noise = target.spread * (jnp.exp(log_noise.at(known)) + _LEAST_SPREAD)
@@ -63,8 +65,7 @@ def latent_regression(
     target: Column, inputs: list[Column], degree: int, noise: float | str, latent: str
 ) -> list[AnyNode]:
     given = [noise] if isinstance(noise, str) else []
-    if not given and not finite(noise, "`noise`", ()) > 0:
-        raise ModelError(f"`noise` is a positive standard deviation, or a column, not {noise!r}")
+    known_sd = None if given else positive(noise, "noise")
     named = _namer([target, *inputs], latent, *given)
     mean = curves.polynomial(named, inputs, _units(target), _WIDTH, count(degree, "degree", 1, 30))
     spread = Parameter(named("spread"), lambda: dist.HalfNormal(target.spread))
@@ -78,7 +79,7 @@ def latent_regression(
         *mean.parameters,
         spread,
         _random(latent, true_value, [*mean.parents, spread.name], latent=True),
-        Random(target.name, lambda z, sd=noise: dist.Normal(z, sd), parents=[latent, *given]),
+        Random(target.name, lambda z, sd=known_sd: dist.Normal(z, sd), parents=[latent, *given]),
     ]
 
 
@@ -188,7 +189,8 @@ def _choice(named: Namer, target: Column, inputs: Sequence[Column], hidden: int)
         raise ModelError(f"{target.name!r} needs two states or more; list them under `states`")
     units = Units(shape=(len(target.states) - 1,) if len(target.states) > 2 else ())
     if count(hidden, "hidden", 0, _MOST_HIDDEN):
-        odds = curves.neural(named, inputs, units._replace(spread=2.5), hidden)
+        layer = Layer(count(hidden, "hidden", 2, _MOST_HIDDEN))
+        odds = curves.neural(named, inputs, units._replace(spread=2.5), layer)
     else:  # Wide priors on many weights together would all but insist on certainty.
         width = max(5 / math.sqrt(1 + curves.first_degree_terms(inputs)), 1.0)
         odds = curves.polynomial(named, inputs, units, width)
@@ -229,7 +231,7 @@ def _array(numbers: Sequence[Column]) -> tuple[Floats, Floats, dict[str, Any]]:
 
 
 def _namer(columns: Iterable[Column], *others: str) -> Namer:
-    return Names([*(column.name for column in columns), *others]).fresh
+    return Names([*(column.name for column in columns), *map(checked_name, others)]).fresh
 
 
 def _within(named: Namer, owner: str) -> Namer:

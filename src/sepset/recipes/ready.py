@@ -9,7 +9,7 @@ from sepset.errors import ModelError
 from sepset.model.variable import State
 from sepset.network import BayesianNetwork
 from sepset.recipes.building import built
-from sepset.recipes.columns import count, finite, flag
+from sepset.recipes.columns import count, flag, positive
 
 if TYPE_CHECKING:
     from sepset.recipes.survey import Survey
@@ -53,13 +53,18 @@ def neural_regression(
     target: str,
     inputs: Chosen = None,
     *,
-    hidden: int = 8,
+    hidden: int = 16,
+    leeway: float = 0.1,
     varying_noise: bool = False,
     **reading: Unpack[Reading],
 ) -> BayesianNetwork:
-    """One layer of `hidden` units. With `varying_noise`, a second network gives the noise."""
+    """One layer of `hidden` units. With `varying_noise`, a second network gives the noise.
+
+    More `leeway` lets the units move further: a closer fit to many inputs, but slower chains.
+    """
     table = _surveyed(data, [target], inputs, reading)
-    options = {"hidden": _plain(hidden), "varying_noise": _plain(varying_noise)}
+    options = {"hidden": hidden, "leeway": leeway, "varying_noise": varying_noise}
+    options = {name: _plain(option) for name, option in options.items()}
     return built("neural_regression", target=table.entry(target), inputs=table.inputs(), **options)
 
 
@@ -94,7 +99,7 @@ def latent_regression(
         target=table.entry(target),
         inputs=table.inputs(degree),
         degree=degree,
-        noise=noise if given else float(finite(noise, "`noise`", ())),
+        noise=noise if given else positive(noise, "noise"),
         latent=table.names.fresh("true value"),
     )
 

@@ -9,17 +9,19 @@ import pyarrow as pa
 
 from sepset.arrays import Floats
 from sepset.data.cases import open_source
+from sepset.data.files import is_typed
 from sepset.data.frames import as_arrow
 from sepset.data.numbers import floats_or_text, is_gap_text
-from sepset.data.numerals import readings
+from sepset.data.numerals import is_numeral
 from sepset.data.roles import NO_HEADER, Choices, modelled_columns
 from sepset.data.source import Source, piece_rows
-from sepset.data.survey import table_variables
+from sepset.data.states import column_states
+from sepset.data.survey import declares_unordered
 from sepset.errors import DataError, ModelError
 from sepset.learning.mixed.reading import rows_of
 from sepset.learning.mixed.weak_priors import spread_or_size
 from sepset.learning.training import Reading
-from sepset.model.quantity import Grouping, Quantity
+from sepset.model.quantity import Quantity
 from sepset.model.spelling import as_number
 from sepset.model.variable import State, Variable, Variables, first_repeat
 from sepset.recipes.columns import Names
@@ -57,11 +59,10 @@ class Survey:
         places = {name: places[name] for name in (*targets, *self.others)}
         shapes = _number_shapes(source, {n: p for n, p in places.items() if n not in categories})
         found: dict[str, Variable] = {name: Quantity(name, shapes[name]) for name in shapes}
-        if discrete := {name: place for name, place in places.items() if name not in shapes}:
-            own = {name: stated[name] for name in discrete if name in stated}
-            left_out = {"ignore": _all_but(source, discrete)}
-            variables, _ = table_variables(data, list(discrete), own, left_out, reading.columns)
-            found |= {variable.name: variable for variable in variables}
+        found |= {name: Variable(name, own) for name, own in stated.items()}
+        unstated = {name: place for name, place in places.items() if name not in found}
+        states = column_states(source, unstated, is_typed(data), declares_unordered(data))
+        found |= {name: Variable(name, own) for name, own in states.items()}
         self.variables = Variables(found[name] for name in places)
         reading = reading._replace(ignore=_all_but(source, places))
         self.rows = rows_of(self.variables, data, reading)
@@ -115,7 +116,10 @@ def recurrence(values: Floats, degree: int) -> tuple[Floats, Floats]:
 
 
 def _opened(data: Any, needed: Sequence[str], reading: Reading) -> tuple[Source, dict[str, int]]:
-    known = Variables(map(Grouping, needed or ["\0"]))
+    # Only a variable that is known to hold numbers may have a matrix for its column.
+    own = data.items() if isinstance(data, Mapping) else ()
+    stacks = [str(name) for name, cells in own if getattr(cells, "ndim", 0) > 1]
+    known = Variables(map(Quantity, dict.fromkeys([*needed, *stacks] or ["\0"])))
     source, _ = open_source(data, known, reading.columns)
     places = modelled_columns(source, known, needed, {"ignore": list(reading.ignore)})
     if source.names_from_row and not needed and any(as_number(n) is not None for n in places):
@@ -172,5 +176,5 @@ def _holds_numbers(column: Any) -> bool:
     if isinstance(cells := floats_or_text(column), np.ndarray):
         return True
     texts = [text for text in cells.drop_null().unique()[:200].to_pylist() if not is_gap_text(text)]
-    numbers = sum(bool(readings(text)) for text in texts)
+    numbers = sum(is_numeral(text) and not text.isalpha() for text in texts)  # Not True.
     return numbers == len(texts) or numbers > _MANY_NUMBERS
