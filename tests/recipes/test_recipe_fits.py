@@ -126,15 +126,15 @@ def test_components_mean_the_same_in_every_chain():
 
 def test_a_network_learns_a_bend_and_its_noise():
     random = np.random.default_rng(5)
-    x = random.uniform(-2, 2, 1150)
+    x = random.uniform(-2, 2, 1400)
     mean, noise = abs(x), 0.4 * np.exp(x / 2)
     rows = pd.DataFrame({"x": 1e9 + x, "y": 1e-6 * random.normal(mean, noise)})
-    model = recipes.neural_regression(rows[:150], "y", hidden=6, varying_noise=True)
-    prediction = fitted(model, rows[:150]).predict(rows[150:], "y")
-    assert abs(prediction.mean("y") * 1e6 - mean[150:]).mean() < 0.15
-    assert np.sqrt(prediction.aleatoric("y")) * 1e6 == pytest.approx(noise[150:], rel=0.4)
+    model = recipes.neural_regression(rows[:400], "y", hidden=6, varying_noise=True)
+    prediction = fitted(model, rows[:400]).predict(rows[400:], "y")
+    assert abs(prediction.mean("y") * 1e6 - mean[400:]).mean() < 0.15
+    assert np.sqrt(prediction.aleatoric("y")) * 1e6 == pytest.approx(noise[400:], rel=0.4)
     low, high = prediction.prediction_interval("y", 0.9)
-    assert 0.87 <= rows["y"][150:].between(low, high).mean() <= 0.93
+    assert 0.87 <= rows["y"][400:].between(low, high).mean() <= 0.93
 
 
 def test_a_gap_in_an_input_is_filled_from_the_others():
