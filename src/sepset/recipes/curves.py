@@ -77,7 +77,7 @@ def neural(
 ) -> Curve:
     """One hidden layer, in which each unit's prior has a centre of its own.
 
-    Units that were alike could swap places and signs, and took ten times the steps to sample.
+    Units that were alike could swap places and signs, and are far slower to sample.
     """
     if not len(sizes := _sizes(inputs)):
         raise ModelError("a neural network needs an input that can vary")
