@@ -116,6 +116,7 @@ def test_many_concepts_add_up_in_place_of_a_table():
         (lambda: recipes.linear_regression(TABLE.assign(x=np.nan), "y"), "'x' has no values"),
         (lambda: recipes.linear_regression(TABLE[:0], "y", ["weights"]), "no values"),
         (lambda: recipes.linear_regression({"y": [*map(str, range(30)), "x"]}, "y"), "row 30"),
+        (lambda: recipes.linear_regression({"y": ["1.5", "2", "#DIV/0!"]}, "y"), "row 2"),
         (lambda: recipes.logistic_regression(TABLE, "y"), "is continuous"),
         (lambda: recipes.logistic_regression(TABLE.assign(y=1), "y"), "two states"),
         (lambda: recipes.polynomial_regression(TABLE, "y", degree=0), "`degree`"),

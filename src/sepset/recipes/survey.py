@@ -12,7 +12,7 @@ from sepset.data.cases import open_source
 from sepset.data.files import is_typed
 from sepset.data.frames import as_arrow
 from sepset.data.numbers import floats_or_text, is_gap_text
-from sepset.data.numerals import is_numeral
+from sepset.data.numerals import is_numeral, readings
 from sepset.data.roles import NO_HEADER, Choices, modelled_columns
 from sepset.data.source import Source, piece_rows
 from sepset.data.states import column_states
@@ -26,7 +26,7 @@ from sepset.model.spelling import as_number
 from sepset.model.variable import State, Variable, Variables, first_repeat
 from sepset.recipes.columns import Names
 
-_MANY_NUMBERS = 20  # Among more than these, a word is a mistake and not a category.
+_MANY_NUMBERS = 20  # Among more than these, or among fractions, a word is a mistake.
 _ROUNDING = 1e-8
 
 
@@ -176,5 +176,6 @@ def _holds_numbers(column: Any) -> bool:
     if isinstance(cells := floats_or_text(column), np.ndarray):
         return True
     texts = [text for text in cells.drop_null().unique()[:200].to_pylist() if not is_gap_text(text)]
-    numbers = sum(is_numeral(text) and not text.isalpha() for text in texts)  # Not True.
-    return numbers == len(texts) or numbers > _MANY_NUMBERS
+    numbers = [text for text in texts if is_numeral(text) and not text.isalpha()]  # Not True.
+    measured = len(numbers) > len(texts) / 2 and any(readings(text)[0] % 1 for text in numbers)
+    return len(numbers) == len(texts) or len(numbers) > _MANY_NUMBERS or measured
