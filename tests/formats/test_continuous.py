@@ -131,8 +131,6 @@ def test_what_cannot_be_written_is_refused(mixed, tmp_path):
     ]:
         with pytest.raises(sp.FormatError, match=cause):
             attempt()
-    with pytest.raises(sp.FormatError, match="variance of 'y' is beyond"):
-        sp.BayesianNetwork(sp.LinearGaussian("y", sd=1e-200)).save(tmp_path / "a.net")
 
 
 def test_a_mixed_network_is_drawn(tmp_path):

@@ -15,7 +15,10 @@ from sepset.model.probabilities import as_numbers, shape_of
 from sepset.model.quantity import Quantity, is_discrete
 from sepset.model.variable import Variable, distinct_names
 
-__all__ = ["Conjugate", "LinearGaussian", "Lines", "require_scaled"]
+__all__ = ["LARGEST", "Conjugate", "LinearGaussian", "Lines", "require_scaled"]
+
+LARGEST = 1e100
+"""No value or sd is larger, and no sd is smaller than its inverse, so that squares stay finite."""
 
 
 class Lines(NamedTuple):
@@ -177,6 +180,10 @@ def _check_numbers(lines: Lines, name: str) -> None:
         raise ModelError(f"the coefficients of {name!r} must be finite")
     if not ((lines.sd > 0) & (lines.sd < np.inf)).all():
         raise ModelError(f"the sd of {name!r} must be positive")
+    if not ((lines.sd >= 1 / LARGEST) & (lines.sd <= LARGEST)).all():
+        raise ModelError(
+            f"the sd of {name!r} must be between {1 / LARGEST:g} and {LARGEST:g}; use other units"
+        )
 
 
 def _copied(numbers: Any, name: str, part: str) -> Floats | dict[Any, Any]:

@@ -5,14 +5,15 @@ distance apart, so they stay in logs until it is clear that plain numbers will h
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from sepset.arrays import Codes, Floats, Ints
+from sepset.engine.best import Scored, best_assignments
 from sepset.engine.ensembles.cases import Case, locate
-from sepset.engine.factors import NEEDED, PROBED, Factors, Question
+from sepset.engine.factors import MAXIMISED, NEEDED, PROBED, Factors, Question
 from sepset.engine.part import Part, relevant_part
 from sepset.engine.passes import LOG_SUMS, SAFE, forward, in_safe_range
 from sepset.engine.program import lay_out
@@ -85,6 +86,32 @@ class Witnessed:
             program.tracked[:] = tracked
         numbered = factors._replace(values=np.arange(float(len(factors.values))))
         return locate(factors, numbered, self._question, part, program, 0)
+
+
+def best_witnessed(
+    model: Factors,
+    logs: Mapping[tuple[int, ...], Floats],
+    targets: Sequence[int],
+    k: int,
+    budget: float,
+) -> tuple[list[Scored] | None, float]:
+    """`best_assignments` of the model times factors in logs, each of which has a greatest of 0.
+
+    The search takes plain numbers, so a factor too steep for them enters as several equal roots.
+    """
+    roots = []
+    for scope, own in logs.items():
+        roots += [(scope, own / n_roots(own))] * n_roots(own)
+    factors = _with_witnesses(model, [scope for scope, _ in roots])
+    factors.values[len(model.values) :] = np.exp(np.concatenate([[], *(own for _, own in roots)]))
+    factors.has_zero[len(model.order) :] = [np.isinf(own).any() for _, own in roots]
+    roles = np.repeat(np.array([0, NEEDED], np.uint8), [len(model.order), len(roots)])
+    roles[list(targets)] = MAXIMISED
+    return best_assignments(factors, Question(np.ones(factors.state_start[-1]), roles), k, budget)
+
+
+def n_roots(logs: Floats) -> int:
+    return 1 + int(logs[logs > -np.inf].min() / _LOG_SAFE)
 
 
 def _with_witnesses(model: Factors, scopes: Sequence[Sequence[int]]) -> Factors:

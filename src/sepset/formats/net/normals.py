@@ -6,7 +6,6 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
-from sepset.errors import FormatError
 from sepset.formats.braces.families import Declared
 from sepset.formats.braces.fields import Fields
 from sepset.formats.draft import check_implied
@@ -41,14 +40,14 @@ def read_lines(fields: Fields, parents: Sequence[Declared]) -> Lines:
     return Lines(names, continuous, coefficients.reshape(*rows, -1), sd.reshape(rows))
 
 
-def rendered_normals(lines: Lines, word: str) -> Iterator[str]:
+def rendered_normals(lines: Lines) -> Iterator[str]:
     rows = lines.coefficients.reshape(lines.sd.size, -1).tolist()
     for (intercept, *weights), sd in zip(rows, lines.sd.ravel().tolist(), strict=True):
         terms = "".join(
             f" {'-' if weight < 0 else '+'} {abs(weight)!r} * {parent}"
             for weight, parent in zip(weights, lines.continuous, strict=True)
         )
-        yield f"normal ( {intercept!r}{terms}, {_square(sd, word)!r} )"
+        yield f"normal ( {intercept!r}{terms}, {_square(sd)!r} )"
 
 
 def _normals(fields: Fields) -> Iterator[re.Match[str]]:
@@ -91,9 +90,7 @@ def _variance(fields: Fields, normal: re.Match[str]) -> float:
     return variance
 
 
-def _square(sd: float, word: str) -> float:
+def _square(sd: float) -> float:
     """A variance whose root is `sd` to the bit, and a round one if there is one."""
-    for variance in (float(f"{sd * sd:.15g}"), sd * sd):
-        if math.sqrt(variance) == sd:
-            return variance
-    raise FormatError(f"the variance of {word!r} is beyond a float's range; save it as .sepset")
+    rounded = float(f"{sd * sd:.15g}")
+    return rounded if math.sqrt(rounded) == sd else sd * sd

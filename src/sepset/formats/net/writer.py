@@ -45,7 +45,7 @@ def render(model: DirectedModel | UndirectedModel | MixedModel) -> Iterator[str]
         given = " | " + " ".join(draft.parents) if draft.parents else ""
         yield f"\npotential ({draft.word}{given})\n{{\n"
         if isinstance(lines := draft.body, Lines):
-            yield from _field("data", rendered_normals(lines, draft.word), lines.sd.shape)
+            yield from _field("data", rendered_normals(lines), lines.sd.shape)
         else:
             yield from _table("data", draft.table)
         if draft.experience is not None:

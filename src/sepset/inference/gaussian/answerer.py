@@ -7,7 +7,9 @@ import numpy as np
 
 from sepset.arrays import Flags, Floats
 from sepset.data.observed import Observed
+from sepset.engine.best import Scored
 from sepset.inference.gaussian import readings
+from sepset.inference.gaussian.best import best_states
 from sepset.inference.gaussian.cases import Cases
 from sepset.inference.gaussian.closed import Closed
 from sepset.inference.gaussian.numbers import DrawnNumbers, Numbers
@@ -118,6 +120,12 @@ class GaussianAnswerer(Answerer):
         ratios = np.sqrt(variances / np.where(drawn > 0, drawn, 1))
         with np.errstate(invalid="ignore"):  # A heavy tail has no variance.
             return np.where(found == 0, 0, found * ratios[:, None] * ratios[..., None])
+
+    def best(self, row: Observed, targets: Sequence[str], k: int) -> list[Scored] | None:
+        cases = self._places.cases(row)
+        if not self._closed(cases).evidence.all():
+            return None
+        return best_states(self._typical, cases, [self._places.discrete[n] for n in targets], k)
 
     def samples_exactly(self, rows: Observed) -> bool:
         return not self.model.has_doubt or super().samples_exactly(rows)

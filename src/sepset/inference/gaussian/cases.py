@@ -8,6 +8,8 @@ import numpy as np
 
 from sepset.arrays import Codes, Flags, Floats, Ints
 from sepset.data.observed import Observed
+from sepset.errors import DataError
+from sepset.model.gaussian import LARGEST
 from sepset.model.mixed import MixedModel
 from sepset.model.quantity import Quantity, is_discrete
 
@@ -25,17 +27,27 @@ class Places:
         self._inputs = [self.discrete[name] for name in model.inputs if name in self.discrete]
 
     def cases(self, rows: Observed) -> "Cases":
-        values = np.full((len(self.continuous), len(rows)), np.nan)
+        values = np.empty((len(self.continuous), len(rows)))
+        values[[p for name, p in self.continuous.items() if name not in rows.values]] = np.nan
         codes = np.full((len(self.discrete), len(rows)), -1, np.int32)
         for name, column in rows.values.items():
             if name in self.continuous:
                 values[self.continuous[name]] = column
+                check_size(name, values[self.continuous[name]], rows.numbers)
             elif name in self.discrete:
                 codes[self.discrete[name]] = column
         for place in self._inputs:  # An input is a gap only where nothing depends on it.
             np.maximum(codes[place], 0, out=codes[place])
         soft = {self.discrete[name]: weights for name, weights in rows.soft.items()}
         return Cases(values, codes, soft, np.zeros(len(rows), np.int64))
+
+
+def check_size(name: str, values: Floats, numbers: Ints) -> None:
+    if (large := np.abs(values) > LARGEST).any():
+        raise DataError(
+            f"row {numbers[large.argmax()]}: {name!r} is {values[large.argmax()]:g}, but sizes "
+            f"above {LARGEST:g} would overflow; use other units, or leave a gap if it stands for one"
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,6 +71,16 @@ class Cases:
     @cached_property
     def gaps(self) -> Flags:
         return np.isnan(self.values)
+
+    @cached_property
+    def gappy(self) -> frozenset[int]:
+        """The continuous variables that some row lacks."""
+        return frozenset(np.flatnonzero(self.gaps.any(axis=1)).tolist())
+
+    @cached_property
+    def seen(self) -> frozenset[int]:
+        """The continuous variables that some row has."""
+        return frozenset(np.flatnonzero(~self.gaps.all(axis=1)).tolist())
 
     @cached_property
     def hidden(self) -> frozenset[int]:

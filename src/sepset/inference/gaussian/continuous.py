@@ -135,7 +135,10 @@ class ContinuousPart:
         numbers = {*island.members, *chain.from_iterable(self.parents[m] for m in island.members)}
         switches = {s for m in island.members for s in self.switches[m]}.difference(island.scope)
         fresh[1:-1] = cases.first_draw[1:] != cases.first_draw[:-1]
-        for marks in (cases.gaps[list(numbers)], cases.codes[list(switches)]):
+        for marks in (
+            cases.gaps[list(numbers & cases.gappy & cases.seen)],
+            cases.codes[list(switches)],
+        ):
             fresh[1:-1] |= (marks[:, 1:] != marks[:, :-1]).any(axis=0)
         return fresh
 

@@ -1,7 +1,7 @@
 """The discrete variables of a mixed model, for the discrete engine."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import TypeAlias
 
@@ -50,6 +50,13 @@ class DiscretePart:
     def observed(self, cases: Cases) -> list[int]:
         return np.flatnonzero((cases.codes >= 0).any(axis=1)).tolist()
 
+    def findings(self, cases: Cases) -> Iterator[tuple[int, Floats]]:
+        """Each variable that has one, and its weights as (rows, states)."""
+        for place in {*self.observed(cases), *cases.soft}:
+            codes = cases.codes[place, :, None]
+            fits = (codes < 0) | (codes == np.arange(self.places.sizes[place]))
+            yield place, fits * cases.soft.get(place, 1.0)
+
     def is_settled(self, cases: Cases) -> bool:
         """Whether each variable with a finding is seen in every row, and so are its parents."""
         families = ([place, *self._parents[place]] for place in self.observed(cases))
@@ -77,11 +84,8 @@ class Planned:
     ) -> None:
         self._cases, factors = cases, part.factors
         allowed, self._findings = np.ones(factors.state_start[-1]), {}
-        for place in {*part.observed(cases), *cases.soft}:
-            codes, first = cases.codes[place, :, None], factors.state_start[place]
-            fits = (codes < 0) | (codes == np.arange(size := part.places.sizes[place]))
-            weights = fits * cases.soft.get(place, 1.0)
-            allowed[first : first + size] = own = weights.any(axis=0)
+        for place, weights in part.findings(cases):
+            allowed[slice(*factors.state_start[place : place + 2])] = own = weights.any(axis=0)
             if (weights != own).any():
                 with np.errstate(divide="ignore"):
                     self._findings[(place,)] = np.log(weights)[:, None]

@@ -2,8 +2,6 @@
 
 from collections.abc import Iterable, Sequence, Set
 
-import numpy as np
-
 from sepset.inference.gaussian.cases import Cases
 from sepset.inference.gaussian.continuous import ContinuousPart, Island
 from sepset.inference.gaussian.discrete import DiscretePart, Scope
@@ -20,8 +18,8 @@ class Islands:
     ) -> None:
         self._part, self._size, self._apart = continuous, discrete.size, apart
         self._switches = cases.hidden
-        self._hidden = set(np.flatnonzero(cases.gaps.any(axis=1)).tolist()) - apart
-        self._evidence = self.with_ancestors(np.flatnonzero(~cases.gaps.all(axis=1)).tolist())
+        self._hidden = cases.gappy.difference(apart)
+        self._evidence = self.with_ancestors(cases.seen)
 
     def for_each(self, targets: Sequence[int]) -> list[Island]:
         """Those that hold the evidence, and give each target its own distribution."""

@@ -1,5 +1,6 @@
 """One pass over some cases: each island weighs its discrete parents, and the engine joins them."""
 
+import warnings
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple, TypeAlias
 
@@ -18,6 +19,7 @@ from sepset.limits import current_limits, too_large
 _CELLS = 2**21  # In the arrays of one pass, where its rows can be split.
 _WORTH_A_PLAN = 2**14  # Systems to solve, which take longer than planning for fewer rows would.
 _WORTH_OWN_PLAN = 1e6  # Operations for each case.
+_FAR = -1e12  # A log density below this has lost its fourth decimal.
 _COPIES = 48.0  # Bytes for each cell, with the temporary arrays of a summary.
 
 
@@ -92,7 +94,7 @@ class Pass:
         return None
 
     def solved(self, rows: Ints) -> Solved:
-        constant, logs, parts = self._weighed_islands()
+        constant, logs, parts = self.weighed_islands()
         watched = [own.scope for own in self._islands if own.wanted and own.scope]
         shares: dict[Scope, Floats] = {(): np.ones((len(self.cases), self.draws, 1))}
         if self._plan is None:
@@ -101,12 +103,14 @@ class Pass:
             watched += self.request.scopes
             totals, found = self._plan.weighed(self.numbers.tables, logs, self.draws, watched)
             constant, shares = constant + totals, shares | found
+        if self.request.continuous or self.request.scopes:
+            self._warn_if_far(constant, logs)
         continuous = [Posterior(own.wanted, shares[own.scope], part) for own, part in parts]
         return Solved(rows, constant, continuous, [shares[scope] for scope in self.request.scopes])
 
     def sampled(self, random: np.random.Generator) -> tuple[Floats, Codes, Floats]:
         """(rows,) log p(evidence); then (rows, variables, samples) states, and targets' values."""
-        (constant, logs, _), samples = self._weighed_islands(), self.request.samples
+        (constant, logs, _), samples = self.weighed_islands(), self.request.samples
         if self._plan is None:
             totals, codes = (
                 self._settled_logs()[:, 0],
@@ -114,7 +118,17 @@ class Pass:
             )
         else:
             totals, codes = self._plan.sampled(self.numbers.tables, logs, samples, random)
+        self._warn_if_far(constant + totals[:, None], logs)
         return constant[:, 0] + totals, codes, self._sampled_numbers(codes, random)
+
+    def _warn_if_far(self, totals: Floats, logs: dict[Scope, Floats]) -> None:
+        """Only where densities are weighed against each other."""
+        if (logs or self.numbers.draws > 1) and ((totals < _FAR) & (totals > -np.inf)).any():
+            message = (
+                "some evidence is over a million standard deviations from what the model expects, "
+                "so rounding may decide the answer; check its units, and any codes for gaps"
+            )
+            warnings.warn(message, RuntimeWarning, stacklevel=2)
 
     def _sampled_numbers(self, codes: Codes, random: np.random.Generator) -> Floats:
         (count, variables, samples), wanted = codes.shape, list(self.request.continuous)
@@ -129,7 +143,7 @@ class Pass:
         )
         return found.means.reshape(len(wanted), count, samples).swapaxes(0, 1)
 
-    def _weighed_islands(
+    def weighed_islands(
         self,
     ) -> tuple[Floats, dict[Scope, Floats], list[tuple[Island, Components]]]:
         """The logs that no discrete variable changes, the rest by scope, and targets' parts."""
@@ -168,7 +182,9 @@ class Pass:
     def _most_gaps(self) -> int:
         if self.request.samples:
             return len(self.relevant)
-        return max((len(island.members) for island in self._islands), default=0)
+        return max(
+            (len(self.cases.gappy.intersection(i.members)) for i in self._islands), default=0
+        )
 
     def _work(self) -> str:
         if not self._scopes:

@@ -1,18 +1,19 @@
 """From users' questions about a continuous or mixed model to checked rows, and on to results."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
 import pyarrow as pa
 
-from sepset.arrays import Flags, Seed
+from sepset.arrays import Codes, Flags, Seed
 from sepset.data.measured import Measured, one_case, read_blocks
 from sepset.data.observed import Observed, present
 from sepset.errors import DataError, ImpossibleEvidence
 from sepset.inference.arguments import check_count, check_impossible, index_of, target_names
 from sepset.inference.conflict import minimal_conflict
-from sepset.inference.findings import Given
+from sepset.inference.findings import Given, Likelihood, describe
 from sepset.inference.mixed.answerer import Answerer, Summary
 from sepset.inference.mixed.asked import Asked
 from sepset.inference.mixed.belief import ContinuousBelief, DiscreteBelief, MixedMarginals
@@ -25,6 +26,16 @@ if TYPE_CHECKING:
     import pandas as pd
 
 BLOCK_ROWS = 2**14
+
+
+@runtime_checkable
+class Searches(Protocol):
+    """An answerer that may find the best joint states without their joint table."""
+
+    def best(
+        self, row: Observed, targets: Sequence[str], k: int
+    ) -> list[tuple[Codes, float]] | None:
+        """The targets' codes and their log probability given the row, best first."""
 
 
 class Asker:
@@ -68,9 +79,17 @@ class Asker:
         self, given: Given, targets: str | Iterable[str] | None, k: int
     ) -> list[tuple[dict[str, State], float]]:
         check_count(k, "k")
-        names = [name for name in self.targets(targets) if is_discrete(self.variables[name])]
-        if not names or (targets is not None and names != self.targets(targets)):
+        named = self.targets(targets)
+        names = [name for name in named if is_discrete(self.variables[name])]
+        if not names or (targets is not None and names != named):
             raise DataError("most_probable needs discrete targets; continuous ones are summed out")
+        if isinstance(self.answerer, Searches):
+            row = self._possible_case(given, names).rows
+            if (found := self.answerer.best(row, names, int(k))) is not None:
+                return [
+                    ({n: self.variables[n].states[c] for n, c in zip(names, codes, strict=True)}, p)
+                    for codes, p in found
+                ]
         best = sorted(self.query(names, given).items(), key=lambda entry: -entry[1])[:k]
         return [
             (dict(zip(names, states, strict=True)), float(np.log(p))) for states, p in best if p
@@ -78,9 +97,7 @@ class Asker:
 
     def sampled(self, n: int, given: Given, seed: Seed) -> "Iterator[pd.DataFrame]":
         check_count(n, "the number of rows", least=0)
-        asked = self.asked(one_case(given, self.variables), self.model.modelled)
-        if asked.answerer.scores(asked.rows).log_probs[0] == -np.inf:
-            raise self._impossible(asked.rows, None)
+        asked = self._possible_case(given, self.model.modelled)
 
         def frames() -> "Iterator[pd.DataFrame]":
             start = 0
@@ -163,24 +180,44 @@ class Asker:
             for name, summary in self._possible(asked, asked.summaries(targets)).items()
         }
 
+    def _possible_case(self, given: Given, targets: Sequence[str]) -> Asked:
+        asked = self.asked(one_case(given, self.variables), targets)
+        if asked.answerer.scores(asked.rows).log_probs[0] == -np.inf:
+            raise self._impossible(asked.rows, None)
+        return asked
+
     def _possible(self, asked: Asked, summaries: dict[str, Summary]) -> dict[str, Summary]:
         if _impossible_rows(summaries).any():
             raise self._impossible(asked.rows, None)
         return summaries
 
     def _impossible(self, row: Observed, number: int | None) -> ImpossibleEvidence:
+        frame = self.frame(row)
+
+        def finding(name: str) -> Any:
+            if name not in row.soft:
+                return frame.get(name, row.values[name])[0]
+            weights = dict(
+                zip(self.variables[name].states, row.soft[name][0].tolist(), strict=True)
+            )
+            if set(weights.values()) <= {0, 1}:
+                return {state for state, weight in weights.items() if weight}
+            return Likelihood(weights)
+
         findings = [
-            (name, self.frame(row).get(name, row.values.get(name, [row.soft.get(name)]))[0])
+            (name, finding(name))
             for name in self.model.modelled
             if name in row.soft or row.seen(self.variables[name]).any()
         ]
 
         def rules_out(some: Sequence[tuple[str, Any]]) -> bool:
-            rest = row.without(set(self.model.modelled) - dict(some).keys())
+            gone = set(self.model.modelled) - dict(some).keys()
+            soft = {name: weights for name, weights in row.soft.items() if name not in gone}
+            rest = replace(row.without(gone), soft=soft)
             return bool(self.answerer.scores(rest).log_probs[0] == -np.inf)
 
         conflict = dict(minimal_conflict(findings, rules_out))
-        listed = ", ".join(f"{name}={value}" for name, value in conflict.items())
+        listed = ", ".join(describe(name, value) for name, value in conflict.items())
         subject = "the evidence" if number is None else f"row {number}"
         return ImpossibleEvidence(
             f"{subject} is impossible: {listed} cannot hold", conflict, number

@@ -13,6 +13,7 @@ from scipy.special import gammaln, xlogy
 from sepset.arrays import Flags, Floats, Ints
 from sepset.data.observed import Observed
 from sepset.errors import ImpossibleEvidence
+from sepset.inference.gaussian.cases import check_size
 from sepset.inference.gaussian.draws import table_rows
 from sepset.learning.mixed import regression, weak_priors
 from sepset.model.gaussian import Conjugate, LinearGaussian, Lines, require_scaled
@@ -92,8 +93,9 @@ def _scaled(model: MixedModel, name: str, rows: Observed) -> Conjugate:
     if not all(priors):
         ranges = [_range_of(model, member, rows) for member in (*lines.continuous, name)]
         centres, spreads = np.array(ranges).T
-        hidden = len(_whole(model, name, rows)) < _counted(model, [name], rows).sum()
-        rough = weak_priors.from_columns(centres, spreads, hidden)
+        whole = _whole(model, name, rows)
+        hidden = len(whole) < _counted(model, [name], rows).sum()
+        rough = weak_priors.from_columns(centres, spreads, None if hidden else whole.weights.sum())
         priors = [prior or rough for prior in priors]
     stacked = (np.array(parts) for parts in zip(*priors, strict=True))
     return Conjugate(*(part.reshape(lines.sd.shape + part.shape[1:]) for part in stacked))
@@ -146,6 +148,8 @@ def _reduced(model: MixedModel, name: str, rows: Observed) -> regression.Reduced
     lines, whole = model.conditionals[name], _whole(model, name, rows)
     cells, shape = _cells(model, lines.discrete, whole)
     columns = [whole.values[member] for member in (*lines.continuous, name)]
+    for member, column in zip((*lines.continuous, name), columns, strict=True):
+        check_size(member, column, whole.numbers)
     return regression.reduced(columns, whole.weights, cells, math.prod(shape))
 
 
