@@ -46,7 +46,7 @@ def check_size(name: str, values: Floats, numbers: Ints) -> None:
     if (large := np.abs(values) > LARGEST).any():
         raise DataError(
             f"row {numbers[large.argmax()]}: {name!r} is {values[large.argmax()]:g}, but sizes "
-            f"above {LARGEST:g} would overflow; use other units, or leave a gap if it stands for one"
+            f"above {LARGEST:g} would overflow; use other units, or leave a gap"
         )
 
 

@@ -94,7 +94,8 @@ def _noises(data: Reduced, line: _Line) -> Floats:
     freedom = (data.counts + 1 - data.triangles.shape[-1]).clip(0) * (residuals > 0)
     enough = freedom.sum() >= _SPARE_ROWS
     pooled = np.linalg.norm(residuals) / np.sqrt(freedom.sum()) if enough else line.noise
-    return np.maximum(residuals / np.sqrt(freedom.clip(1)), max(pooled, _RESOLUTION * line.spread))
+    least = max(pooled, _RESOLUTION * line.spread)
+    return np.asarray(np.maximum(residuals / np.sqrt(freedom.clip(1)), least))
 
 
 def _line(centres: Floats, scatter: Floats, freedom: float) -> _Line | None:
