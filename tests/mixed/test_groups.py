@@ -68,6 +68,13 @@ def test_a_group_lies_in_one_outer_group():
         MODEL.fit(TRAIN | {"region": ["south", *TRAIN["region"][1:]]})
 
 
+def test_a_known_label_in_another_outer_group_is_refused(posterior, tmp_path):
+    posterior.save(tmp_path / "towns.sepset")
+    for fitted in posterior, sp.load(tmp_path / "towns.sepset", model=MODEL):
+        with pytest.raises(sp.DataError, match="row 1: the 'town' 'a' must lie in exactly one"):
+            fitted.predict({"town": ["a", "a"], "region": ["north", "south"]}, "y")
+
+
 def test_the_prior_predictive_shares_a_groups_effect():
     cases = {"town": ["a", "a", "b"], "region": ["r"] * 3, "soil": [0.0] * 3}
     sets = np.array([frame["y"] for frame in MODEL.replicate(cases, 1500, seed=0)])

@@ -47,6 +47,8 @@ class Input(ContinuousNode):
     """
 
     variable: Variable
+    whole = False
+    """Whether it stands for a count that `do` sets, which functions get as integers."""
 
     def __init__(
         self,

@@ -91,6 +91,10 @@ class MixedModel:
         """Whether it needs JAX."""
         return bool(self.forms)
 
+    def is_whole(self, name: str) -> bool:
+        """Whether functions get this number or array as integers."""
+        return bool(getattr(self.forms.get(name, self._by_name[name]), "whole", False))
+
     def has_prior(self, name: str) -> bool:
         """Whether a table or a linear-Gaussian node has numbers of its own to learn."""
         node = self.node(name)
@@ -113,12 +117,17 @@ class MixedModel:
         """With these variables cut from their parents, for an intervention to set."""
         cut = frozenset(self.variables.selected(names)).intersection(self.modelled)
         if cut not in self.cache:
-            self.cache[cut] = self.with_nodes(_as_input(self.variables[name]) for name in cut)
+            self.cache[cut] = self.with_nodes(map(self._as_input, cut))
             self.cache[cut].has_doubt = self.has_doubt
         return cast(MixedModel, self.cache[cut])
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"cache": {}}
+
+    def _as_input(self, name: str) -> Input:
+        node = Input(name)
+        vars(node).update(variable=self.variables[name], whole=self.is_whole(name))
+        return node
 
     def _checked(self, node: AnyNode) -> Variable:
         parents = self.parents_of(node)
@@ -127,8 +136,7 @@ class MixedModel:
             import_extra("numpyro", "continuous", "a Parameter or a Random node")
             from sepset.model.tracing import form_of
 
-            forms = [self.forms.get(name) for name in node.parents]
-            form = self.forms[node.name] = form_of(node, parents, forms)
+            form = self.forms[node.name] = form_of(node, parents, map(self.is_whole, node.parents))
             return _variable_of(node, form)
         if isinstance(node, Node | LinearGaussian):
             self.conditionals[node.name] = node.conditional(parents)
@@ -197,9 +205,3 @@ def _variable_of(node: Distributed, form: Form) -> Variable:
     if levels and node.columns is None:
         return Variable(node.name, node.states or range(levels))
     return Quantity(node.name, form.shape, node.columns)
-
-
-def _as_input(variable: Variable) -> Input:
-    node = Input(variable.name)
-    vars(node)["variable"] = variable
-    return node

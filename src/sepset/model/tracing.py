@@ -1,6 +1,6 @@
 """Calling a node's function on abstract values, to check it and to learn what it gives."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import jax
@@ -8,7 +8,7 @@ import numpy as np
 import numpyro.distributions as dist
 
 from sepset.errors import ModelError
-from sepset.model.continuous import Distributed
+from sepset.model.continuous import Distributed, Random
 from sepset.model.mixed import Form
 from sepset.model.quantity import Quantity
 from sepset.model.variable import Variable
@@ -16,9 +16,9 @@ from sepset.model.variable import Variable
 _TRACER_ERRORS = (jax.errors.ConcretizationTypeError, jax.errors.TracerArrayConversionError)
 
 
-def form_of(node: Distributed, parents: Sequence[Variable], forms: Sequence[Form | None]) -> Form:
+def form_of(node: Distributed, parents: Sequence[Variable], wholes: Iterable[bool]) -> Form:
     found: list[Form] = []
-    abstract = [_abstract(node, parent, form) for parent, form in zip(parents, forms, strict=True)]
+    abstract = [_abstract(node, *pair) for pair in zip(parents, wholes, strict=True)]
     try:
         with jax.enable_x64():
             jax.eval_shape(lambda *values: found.append(_form(node, values)), *abstract)
@@ -30,10 +30,15 @@ def form_of(node: Distributed, parents: Sequence[Variable], forms: Sequence[Form
             "jnp.where for `if`, and jnp.asarray(values)[position] to look a value up"
         ) from error
     except Exception as error:
+        hint = (
+            "a number that is a position needs `.astype(int)`"
+            if "Indexer must have integer" in str(error)
+            else "an Input that is an array needs its `shape`"
+        )
         shapes = ", ".join(f"{p.name} {a.shape}" for p, a in zip(parents, abstract, strict=True))
         raise ModelError(
             f"the function of {node.name!r} failed on one row, with the shapes {shapes or 'none'} "
-            f"(an Input that is an array needs its `shape`): {error!r}"
+            f"({hint}): {error!r}"
         ) from error
     return found[0]
 
@@ -45,9 +50,9 @@ def innermost(distribution: Any) -> Any:
     return distribution
 
 
-def _abstract(node: Distributed, parent: Variable, form: Form | None) -> Any:
+def _abstract(node: Distributed, parent: Variable, whole: bool) -> Any:
     if isinstance(parent, Quantity):
-        return jax.ShapeDtypeStruct(parent.shape, np.int64 if form and form.whole else np.float64)
+        return jax.ShapeDtypeStruct(parent.shape, np.int64 if whole else np.float64)
     states = parent.states
     if not any(isinstance(state, str) for state in states) and states != tuple(range(len(states))):
         raise ModelError(
@@ -65,6 +70,8 @@ def _form(node: Distributed, values: Sequence[Any]) -> Form:
     core = innermost(made)
     if isinstance(core, dist.Delta | dist.Unit):
         raise ModelError(f"{node.name!r} has no density; compute it in its children's functions")
+    if isinstance(core, dist.MaskedDistribution) and isinstance(node, Random):
+        raise ModelError(f"{node.name!r} has a mask, and so no density; leave those cells empty")
     levels = 0
     if isinstance(core, dist.BernoulliProbs | dist.BernoulliLogits):
         levels = 2

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from sepset.data.observed import Observed
 from sepset.formats.native.entries import Entry, plain
 from sepset.formats.native.models import read_variable
+from sepset.inference.mixed.inputs import nesting_key, nestings
 from sepset.model.mixed import MixedModel
 from sepset.model.quantity import Grouping, Quantity
 from sepset.model.variable import Variable
@@ -50,10 +51,14 @@ def read_group_inputs(
     entry: Entry, model: MixedModel, groups: Mapping[str, Variable]
 ) -> dict[str, NDArray[Any]]:
     inputs = {name: node for name, node in model.inputs.items() if node.per}
-    entry.members(inputs)
+    nested = {nesting_key(*pair): pair for pair in nestings(model)}
+    entry.members([*inputs, *nested])
     return {
         name: _read_column(entry[name], node.variable, len(groups[str(node.per)].states))
         for name, node in inputs.items()
+    } | {
+        key: entry[key].positions((len(groups[inner].states),), len(groups[outer].states))
+        for key, (inner, outer) in nested.items()
     }
 
 

@@ -145,6 +145,7 @@ class Answerer(ABC):
                 with np.errstate(invalid="ignore"):  # A heavy tail may have no mean.
                     spread = weighted.mean(weights, (means[name] - mean[:, None]) ** 2)
                 noise = weighted.mean(weights, variances[name])
+                spread = np.where(np.isinf(noise) & np.isnan(spread), np.inf, spread)
                 found[name] = Summary(mean, noise, spread, weighted.effective(weights), exact)
         return found
 

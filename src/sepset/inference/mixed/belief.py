@@ -68,7 +68,10 @@ class ContinuousBelief:
         found = self._asked.answerer.covariance(self._asked.rows, self.variables)[0]
         rough = np.sqrt(np.diag(found))
         scales = np.ravel(self.sd) / np.where(rough > 0, rough, np.inf)
-        return np.asarray(found * np.outer(scales, scales))
+        scales[np.isinf(scales)] = np.nan  # A tail too heavy for a variance has no covariance.
+        covariance = found * np.outer(scales, scales)
+        np.fill_diagonal(covariance, self.variance)
+        return np.asarray(covariance)
 
     def quantile(self, chance: float) -> Any:
         """The value that the outcome falls below with this chance."""

@@ -22,20 +22,36 @@ class Groups:
 
     levels: Mapping[str, Variable] = field(default_factory=dict)
     inputs: Mapping[str, NDArray[Any]] = field(default_factory=dict)
-    """(groups, ...) Those that are `per` a group."""
+    """(groups, ...) Those that are `per` a group, and by `nesting_key`, the outer groups' codes."""
     allow_new: bool = True
+
+
+def nestings(model: MixedModel) -> list[tuple[str, str]]:
+    """Each grouping column whose priors use another's values, with that outer one."""
+    pairs = (
+        (node.per, model.per(parent))
+        for node in model.parameters.values()
+        for parent in node.parents
+    )
+    return list(dict.fromkeys((a, b) for a, b in pairs if a and b and a != b))
+
+
+def nesting_key(inner: str, outer: str) -> str:
+    return f"{inner} | {outer}"
 
 
 def prepared(model: MixedModel, groups: Groups, rows: Observed, targets: Sequence[str]) -> Observed:
     """The rows, with known groups' inputs filled in."""
     if not model.inputs and not model.groupings:
         return rows
-    for name, known in groups.inputs.items():
-        rows = _with_group_input(model, groups, rows, name, known)
+    for name in filter(groups.inputs.__contains__, model.inputs):
+        rows = _with_group_input(model, groups, rows, name, groups.inputs[name])
     codes = {
         per: group_codes(rows.column(model.variables[per]), known)
         for per, known in groups.levels.items()
     }
+    for inner, outer in nestings(model) if codes else ():
+        _require_nested(groups, rows, codes, inner, outer)
     needed = needed_rows(model, rows, targets, codes)
     for per in model.groupings:
         users = [needed[name] for name in model.parameters if model.per(name) == per]
@@ -44,6 +60,8 @@ def prepared(model: MixedModel, groups: Groups, rows: Observed, targets: Sequenc
             _require_known(rows, used & (codes[per] == NEW_GROUP), groups.levels[per])
     for name in model.inputs:
         _require(model, rows, name, needed[name])
+        if model.is_whole(name) and (rows.values[name] % 1 > 0).any():
+            raise DataError(f"{name!r} is a count, so it must be a whole number")
     return rows
 
 
@@ -94,6 +112,23 @@ def _require_known(rows: Observed, new: Flags, known: Variable) -> None:
             f"row {rows.numbers[new.argmax()]}: the {known.name!r} {label!r} was not in the "
             f"training data; {suggest(label, known.states)} (`with_new_groups()` allows new ones)"
         )
+
+
+def _require_nested(
+    groups: Groups, rows: Observed, codes: Mapping[str, Codes], inner: str, outer: str
+) -> None:
+    own, around = codes[inner], codes[outer]
+    usual = groups.inputs[nesting_key(inner, outer)][np.maximum(own, 0)]
+    moved = (own >= 0) & ((around >= 0) | (around == NEW_GROUP)) & (around != usual)
+    for row in np.flatnonzero(moved)[:1]:
+        raise not_nested(groups.levels[inner], own[row], outer, f"row {rows.numbers[row]}: ")
+
+
+def not_nested(inner: Variable, code: int, outer: str, where: str = "") -> DataError:
+    return DataError(
+        f"{where}the {inner.name!r} {inner.states[code]!r} must lie in exactly one {outer!r}; "
+        "if labels repeat from one to another, make them distinct"
+    )
 
 
 def _with_group_input(

@@ -86,14 +86,21 @@ class MixedPrediction(Prediction):
         return self._asked.mean_draws(name, n, seed)
 
     def filled(self) -> "pd.DataFrame":
-        """The targets, with each gap filled by its mean or its likeliest state."""
+        """The targets, with each gap filled by its likeliest state, or else its mean or median."""
         best = {
             name: np.where(self.impossible, -1, s.mean.argmax(axis=1))
             if self.states(name)
-            else s.mean
+            else self._centre(name)
             for name, s in self._summaries.items()
         }
         return self._indexed(frame_of(self._targets, best))
+
+    def _centre(self, name: str) -> Floats:
+        """The mean, or the median where a tail is too heavy for one."""
+        mean = self.mean(name)
+        if np.isfinite(mean[~self.impossible]).all():
+            return mean
+        return np.where(np.isfinite(mean), mean, self._asked.quantiles(name, np.array([0.5]))[0])
 
     def _columns(
         self, target: Variable, level: float | None

@@ -42,7 +42,7 @@ class TracedAnswerer(Answerer):
         self._sites, self._levels, self._gappy = Sites.of(model), groups.levels, frozenset[str]()
         kept = np.arange(draws)
         if thinned and ever_samples(self._sites):
-            count = min(draws, max(draws // _THINNING, _LEAST_DRAWS)) if drawn else _REPEATS
+            count = min(draws, max(draws // _THINNING, _LEAST_DRAWS)) if draws > 1 else _REPEATS
             kept = np.arange(count) * draws // count
         super().__init__(model, len(kept))
         tables = set(model.variables)
@@ -70,6 +70,8 @@ class TracedAnswerer(Answerer):
         logs = self._logs(rows, logs, self.draws)
         for name in targets:
             self._check(rows, logs, name, means[name], variances[name])
+            if self._sites.family(name).signed and np.isinf(means[name]).any():
+                means[name] = np.where(np.isinf(means[name]), np.nan, means[name])
         return Moments(logs, means, variances)
 
     def completed(self, rows: Observed, targets: Sequence[str], fresh: Fresh | None) -> Completed:
@@ -163,5 +165,6 @@ def invalid_distribution(row: int, name: str | None) -> ModelError:
     owner = "a node" if name is None else f"{name!r} or an ancestor"
     return ModelError(
         f"row {row}: the function of {owner} gives an invalid distribution under some values of "
-        "the unknowns, as with a negative scale or rate, a probability above 1, or a NaN"
+        "the unknowns, as with a negative scale or rate, a probability above 1, a NaN, or a "
+        "position beyond an array's end"
     )

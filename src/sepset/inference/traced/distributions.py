@@ -8,8 +8,10 @@ import numpy as np
 import numpyro.distributions as dist
 from jax.scipy.linalg import solve_triangular
 from jax.scipy.special import ndtr
-from numpyro.distributions import constraints
+from numpyro.distributions.transforms import AffineTransform, ComposeTransform
 
+from sepset.inference.traced.sampling import sample
+from sepset.inference.traced.validity import checked, has_nan, with_numbers
 from sepset.model.tracing import innermost
 
 NEVER = -1e100
@@ -17,6 +19,7 @@ NEVER = -1e100
 LOG_2PI = float(np.log(2 * np.pi))
 
 _JOINTLY_GAUSSIAN = (dist.MultivariateNormal, dist.LowRankMultivariateNormal)
+_HIGHEST_AT_START = (dist.Exponential, dist.HalfNormal, dist.HalfCauchy, dist.Pareto)
 _MOST_COUNTED = 256
 
 
@@ -40,6 +43,13 @@ class Family(NamedTuple):
     """The shape of a continuous value once its constraints are mapped away."""
     invertible: bool = False
     has_moments: bool = True
+    signed: bool = False
+    """Whether it has no bounds, so that a mean that is not finite is no mean at all."""
+
+    @property
+    def is_uncounted(self) -> bool:
+        """Whether it is whole, with too many values to sum over."""
+        return self.whole and self.support is None
 
 
 def family_of(made: Any, levels: int) -> Family:
@@ -56,11 +66,17 @@ def family_of(made: Any, levels: int) -> Family:
         None if whole else _attempt(lambda: tuple(to_support(made).inverse_shape(shape))),
         not whole and entrywise and _attempt(lambda: core.icdf(jnp.full(shape, 0.5))) is not None,
         _attempt(lambda: moments(made)) is not None,
+        core.support in (dist.constraints.real, dist.constraints.real_vector),
     )
 
 
 def to_support(made: Any) -> Any:
-    return dist.biject_to(innermost(made).support)
+    core = innermost(made)
+    steps = core.transforms if type(core) is dist.TransformedDistribution else []
+    if steps and all(isinstance(step, AffineTransform) for step in steps):
+        # NumPyro takes a shifted distribution to be unbounded.
+        return ComposeTransform([to_support(core.base_dist), *steps])
+    return dist.biject_to(core.support)
 
 
 def log_density(made: Any, value: Any) -> Any:
@@ -71,23 +87,22 @@ def log_density(made: Any, value: Any) -> Any:
     core = innermost(made)
     if type(core) is dist.Normal:
         return -0.5 * (((value - core.loc) / core.scale) ** 2 + LOG_2PI) - jnp.log(core.scale)
+    if type(core) in _HIGHEST_AT_START:  # NumPyro leaves the start itself out of the support.
+        start = core.support.lower_bound
+        value = jnp.where(value == start, start * (1 + 1e-15) + 1e-300, value)
     cast = value.astype(np.int64) if core.support.is_discrete else value
     logs = jnp.where(core.support(value), jnp.maximum(core.log_prob(cast), NEVER), NEVER)
     return checked(core, logs)
 
 
-def checked(core: Any, result: Any) -> Any:
-    """NumPyro does not check traced arguments, and would take a probability of 1.3 for 1."""
-    for name, constraint in core.arg_constraints.items():
-        if (value := vars(core).get(name)) is None:
-            continue
-        if constraint is constraints.simplex:
-            result = jnp.where(constraint(value).all(), result, np.nan)
-        if (low := getattr(constraint, "lower_bound", None)) is not None:
-            result = jnp.where(jnp.all(value >= low), result, np.nan)
-        if (high := getattr(constraint, "upper_bound", None)) is not None:
-            result = jnp.where(jnp.all(value <= high), result, np.nan)
-    return result
+def with_certainties(made: Any, value: Any, logs: Any) -> Any:
+    """NumPyro clamps a chance of 0 or 1, and so lets the impossible happen."""
+    core = innermost(made)
+    if not isinstance(core, dist.BernoulliProbs | dist.BinomialProbs):
+        return logs
+    total = getattr(core, "total_count", 1)
+    never = ((core.probs == 0) & (value > 0)) | ((core.probs == 1) & (value < total))
+    return jnp.where(never, NEVER, logs)
 
 
 def moments(made: Any) -> tuple[Any, Any]:
@@ -98,7 +113,8 @@ def moments(made: Any) -> tuple[Any, Any]:
         variance = core.probs @ states**2 - mean**2
     else:
         # A tail too heavy for a variance leaves it infinite; NaN is kept for faults.
-        mean, variance = (jnp.nan_to_num(m, nan=np.inf, posinf=np.inf) for m in _stated(core))
+        fault = jnp.where(has_nan(core), np.nan, np.inf)
+        mean, variance = (jnp.where(jnp.isnan(m), fault, m) for m in _stated(core))
     return tuple(jnp.broadcast_to(checked(core, m), made.shape()) for m in (mean, variance))
 
 
@@ -131,8 +147,8 @@ def drawn(made: Any, family: Family, noise: Any, key: Any) -> Any:
         value = family.support.start + picked(logs, ndtr(noise))
         return jnp.where(jnp.isnan(logs).any(), np.nan, value)
     core = innermost(made)
-    value = core.icdf(ndtr(noise)) if family.invertible else made.sample(key)
-    return checked(core, jnp.broadcast_to(value, family.shape))
+    value = core.icdf(ndtr(noise)) if family.invertible else sample(made, core, key)
+    return checked(core, jnp.where(has_nan(core), np.nan, jnp.broadcast_to(value, family.shape)))
 
 
 def picked(logs: Any, uniform: Any) -> Any:
@@ -153,7 +169,10 @@ def key_of(words: Any, salt: int) -> Any:
 
 
 def _stated(core: Any) -> tuple[Any, Any]:
-    core = jax.tree.map(jnp.asarray, core)  # Python's own numbers raise on a division by 0.
+    core = with_numbers(core, jnp.asarray)  # Python's own numbers raise on a division by 0.
+    for name in core.arg_constraints:
+        if isinstance(vars(core).get(name), int):
+            vars(core)[name] = jnp.asarray(vars(core)[name])
     return jnp.asarray(core.mean, float), jnp.asarray(core.variance, float)
 
 

@@ -10,6 +10,7 @@ import jax.numpy as jnp
 from sepset.inference.traced import small_algebra
 from sepset.inference.traced.distributions import (
     LOG_2PI,
+    NEVER,
     drawn,
     gaussian_parts,
     key_of,
@@ -19,6 +20,7 @@ from sepset.inference.traced.distributions import (
 )
 from sepset.inference.traced.patterns import Row
 from sepset.inference.traced.plan import Plan
+from sepset.inference.traced.proposals import log_marginal, proposed
 from sepset.inference.traced.sites import Known, Sites
 from sepset.inference.traced.summing import masked, with_seen
 
@@ -77,7 +79,7 @@ class Inner:
         known, total = self.placed(position)
         for name in self._plan.inner:
             if name not in self._linear:
-                logs = log_density(self._sites.distribution(name, known), self._value(name, known))
+                logs = self._sites.log_density(name, known, self._value(name, known))
                 total += self._masked(logs, name).sum()
         return total + self.collapsed(known).log_total if self._plan.gaussian else total
 
@@ -115,21 +117,28 @@ class Inner:
         return jnp.concatenate(parts)
 
     def weighted_draw(self, noise: Any, words: Any) -> tuple[Any, dict[str, Any]]:
-        """The sampled variables from their own distributions, weighted by what the row holds."""
-        known, total = dict(self._known), jnp.zeros(())
+        """The sampled variables from about their own distributions, weighted by the row."""
+        known, total, strayed = dict(self._known), jnp.zeros(()), False
         noises = self.noise_layout.split(noise)
         for salt, name in enumerate(self._plan.inner):
-            made = self._sites.distribution(name, known)
-            if name in noises:
-                value = drawn(made, self._sites.family(name), noises[name], key_of(words, salt))
-                known[name] = with_seen(self._sites.typed(name, value), self._row, name)
-                total += 0 * value.sum()  # A NaN must show.
-            if name not in noises or name in self._row.seen:
-                logs = log_density(made, self._value(name, known))
-                total += (
-                    masked(logs, self._row, name) if name in noises else self._masked(logs, name)
-                ).sum()
-        return total, {name: known[name] for name in noises}
+            if name not in noises:
+                logs = self._sites.log_density(name, known, self._value(name, known))
+                total += self._masked(logs, name).sum()
+                continue
+            made, family = self._sites.distribution(name, known), self._sites.family(name)
+            own = proposed(made, family, noises[name], key_of(words, salt))
+            known[name] = with_seen(self._sites.typed(name, own.value), self._row, name)
+            if name not in self._row.seen:
+                total, strayed = total + own.log_weight, strayed | own.wide
+            elif family.gaussian and not family.entrywise:
+                total += log_density(made, known[name]).sum()
+                total -= log_marginal(made, known[name], ~self._row.seen[name])
+            else:
+                logs = masked(self._sites.log_density(name, known, known[name]), self._row, name)
+                total += logs.sum() + jnp.where(self._row.seen[name].all(), 0, own.log_weight)
+                strayed |= own.wide & ~self._row.seen[name].all()
+        # Far in the tails a function may overflow. Only a fault where the prior lives is one.
+        return jnp.where(strayed & jnp.isnan(total), NEVER, total), {n: known[n] for n in noises}
 
     @property
     def noise_layout(self) -> Layout:

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jax.scipy.special import ndtr
 
 from sepset.inference.traced.distributions import drawn, key_of, log_sum, moments, picked
@@ -19,6 +20,7 @@ from sepset.inference.traced.summing import Summed, with_seen
 
 GROUP_WORDS = " | groups"
 """The key of a draw's two words, which with a label's seed an unseen group's effects."""
+_FAR = 0.01  # Of the mean weight.
 
 
 class Noises(NamedTuple):
@@ -28,6 +30,8 @@ class Noises(NamedTuple):
     """For the particles. The hidden variables take the first dimensions, and `forward` the last."""
     starts: Noise | None = None
     samples: Noise | None = None
+    weights: Any = None
+    """Of `points`, if those are spread more widely than a standard normal. Their mean is 1."""
 
 
 def known_in(sites: Sites, plan: Plan, unknowns: Known, row: Row) -> dict[str, Any]:
@@ -35,6 +39,7 @@ def known_in(sites: Sites, plan: Plan, unknowns: Known, row: Row) -> dict[str, A
     model = sites.model
     known = {**unknowns, **row.values}
     known |= {name: sites.typed(name, row.values[name]) for name in plan.pattern.seen}
+    known |= {name: known[name].astype(np.int64) for name in model.inputs if model.is_whole(name)}
     for salt, name in enumerate(model.graph.topological_order):
         if name in model.parameters and (per := model.per(name)) in model.groupings:
             code = row.groups[per]
@@ -77,7 +82,7 @@ class Explained:
 
         by_combination = jax.vmap(jax.vmap(each), (0, None), axis_size=len(self._logs))
         found = by_combination(self._particles, self._noises.points)
-        shares = jnp.exp(self._logs - self.log_evidence)
+        shares = self._shares(found)
 
         def average(values: Any) -> Any:
             if shares.size == 1:
@@ -91,6 +96,10 @@ class Explained:
             for name, (mean, variance) in found.items()
         }
         return self._log_weight, means, variances
+
+    def effective_points(self) -> Any:
+        """How many equally weighted particles the sampled variables' answers rest on."""
+        return 1 / (jnp.exp(log_sum(self._logs) - self.log_evidence) ** 2).sum()
 
     def completed(self, targets: Sequence[str]) -> tuple[Any, dict[str, Any]]:
         """One for each sample's noise."""
@@ -110,6 +119,17 @@ class Explained:
         assert samples is not None
         return self._log_weight, jax.vmap(each)(jnp.arange(len(samples.pick)), samples)
 
+    def _shares(self, found: Any) -> Any:
+        """Far in the tails a function may fail. Only a fault where the variables live is one."""
+        shares, weights = jnp.exp(self._logs - self.log_evidence), self._noises.weights
+        if weights is None and not self._plan.sampled:
+            return shares
+        shares *= 1 if weights is None else weights
+        leaves = (leaf.reshape(*shares.shape, -1) for leaf in jax.tree.leaves(found))
+        faulty = jnp.isnan(jnp.concatenate(list(leaves), axis=-1)).any(axis=-1)
+        shares = jnp.where(faulty & (shares < _FAR * shares.mean(1, keepdims=True)), 0, shares)
+        return shares / shares.sum()
+
     def _weighted(self, known: Known) -> tuple[Any, dict[str, Any]]:
         """Log weights whose mean is the inner densities' integral, and the particles."""
         inner, noise = Inner(self._sites, self._plan, known, self._row), self._noises.points
@@ -127,7 +147,7 @@ class Explained:
         return logs, {**values, **kept}
 
     def _importance(self, inner: Inner) -> tuple[Any, dict[str, Any]]:
-        noise, starts, _ = self._noises
+        noise, starts = self._noises.points, self._noises.starts
         assert noise is not None
         assert starts is not None
         if any(self._sites.family(name).unconstrained is None for name in self._plan.sampled):
@@ -138,7 +158,7 @@ class Explained:
             points
         )
 
-    def _forward(self, known: dict[str, Any], noise: Noise) -> tuple[Known, Any]:
+    def _forward(self, known: dict[str, Any], noise: Noise) -> tuple[dict[str, Any], Any]:
         """With the barren variables drawn; and 0, or the NaN that a whole number cannot carry."""
         layout, fault = Layout.of_values(self._sites, self._plan.forward), 0.0
         normal = layout.split(noise.normal[len(noise.normal) - layout.size :])

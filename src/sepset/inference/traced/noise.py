@@ -9,6 +9,7 @@ from sepset.arrays import Floats
 
 FREEDOM = 5
 """Of the proposals' Student-t."""
+_FARTHEST = 7.0  # Not much farther out, a normal's distribution function rounds to 1.
 
 
 class Noise(NamedTuple):
@@ -51,10 +52,20 @@ def stratified(sets: int, points: int, size: int, random: np.random.Generator) -
     return noise._replace(normal=shuffled[..., 1:], pick=shuffled[..., 0])
 
 
-def matched(normal: Floats) -> Floats:
+def widened(normal: Floats) -> tuple[Floats, Floats]:
+    """(points, dimensions) moved into the tails, where exp() has its variance; and weights."""
+    half = normal[: len(normal) // 2]
+    normal = np.vstack([half, -half])  # A heavy tail is then balanced by its opposite.
+    factor = np.sqrt(1 + 3 / normal.shape[1])
+    weights = np.exp((1 - factor**2) * (normal**2).sum(axis=1) / 2)
+    return np.clip(factor * normal, -_FARTHEST, _FARTHEST), weights / weights.mean()
+
+
+def matched(normal: Floats, weights: Floats | None = None) -> Floats:
     """(points, dimensions), with a mean of exactly 0 and the identity for its covariance."""
-    centred = normal - normal.mean(axis=0)
-    root = np.linalg.cholesky(centred.T @ centred / len(centred))
+    shares = (np.ones(len(normal)) if weights is None else weights)[:, None]
+    centred = normal - (shares * normal).mean(axis=0)
+    root = np.linalg.cholesky((shares * centred).T @ centred / len(centred))
     return np.asarray(np.linalg.solve(root, centred.T).T)
 
 

@@ -5,6 +5,7 @@ from typing import Any
 
 import jax
 import numpy as np
+import numpyro.distributions as dist
 
 from sepset.arrays import Floats
 from sepset.errors import ModelError
@@ -13,6 +14,7 @@ from sepset.inference.traced.distributions import key_of
 from sepset.inference.traced.noise import words
 from sepset.inference.traced.sites import Sites, line_keys
 from sepset.model.mixed import MixedModel
+from sepset.model.tracing import innermost
 
 
 def parameter_draws(
@@ -39,10 +41,15 @@ def _from_prior(sites: Sites, own_words: Any) -> dict[str, Any]:
 
         def one(key: Any, level: Any, name: str = name) -> Any:
             own = {p: found[p][level] for p in model.graph.parents(name) if model.per(p)}
+            made = sites.distribution(name, found | own)
+            if isinstance(innermost(made), dist.MaskedDistribution | dist.ImproperUniform):
+                raise ModelError(f"the prior of {name!r} is improper, so fit it first")
             try:
-                return sites.distribution(name, found | own).sample(key)
+                return made.sample(key)
             except NotImplementedError:
-                raise ModelError(f"the prior of {name!r} is improper, so fit it first") from None
+                raise ModelError(
+                    f"the prior of {name!r} cannot be drawn from, so fit it first"
+                ) from None
 
         key = key_of(own_words, salt)
         if per is None:

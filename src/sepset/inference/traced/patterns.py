@@ -49,7 +49,9 @@ def by_pattern(
     _refuse_part_arrays(sites, rows, {name: seen[name] for name in gappy})
     complete = frozenset(n for n in model.modelled if n not in gappy and seen[n].all())
     parents = [name for name in model.modelled if name in gappy and model.row_graph.children(name)]
-    for places, whole, absent in _splits(len(rows), {name: seen[name] for name in parents}):
+    counts = {name for name in parents if sites.family(name).is_uncounted}
+    for places, whole, absent in _splits(len(rows), {n: seen[n] for n in parents}, counts):
+        absent |= {name for name in gappy - expected if not seen[name][places].any()}
         part = rows[places]
         codes = {per: _codes(part, model.variables[per], levels) for per in model.groupings}
         new = frozenset(per for per, found in codes.items() if (found < 0).any())
@@ -57,16 +59,22 @@ def by_pattern(
         yield pattern, places, _arrays(sites, part, pattern, codes)
 
 
-def _splits(count: int, seen: Mapping[str, Flags]) -> Iterator[tuple[Ints, Set[str], Set[str]]]:
-    """Groups of rows, with the variables that are whole in each, and those that are absent."""
+def _splits(
+    size: int, seen: Mapping[str, Flags], counts: Set[str]
+) -> Iterator[tuple[Ints, set[str], set[str]]]:
+    """Groups of rows, with the variables that are whole in each, and those that are absent.
+
+    Rows that lack one of the `counts` stay apart, since those must be sampled more crudely.
+    """
     lacking = {name: any_entry(~flags) for name, flags in seen.items()}
-    keys = np.zeros(count, np.int64)
-    for flags in lacking.values():
-        keys = 2 * keys + flags if len(seen) <= _SPLIT_BY else keys | flags
+    keys, few = np.zeros(size, np.int64), len(seen) <= _SPLIT_BY
+    for name, flags in lacking.items():
+        keys = 2 * keys + flags if few else np.maximum(keys, flags * (1 + (name in counts)))
     for key in np.unique(keys):
-        places, apart = np.flatnonzero(keys == key), len(seen) <= _SPLIT_BY or not key
-        whole = {name for name in seen if apart and not lacking[name][places[0]]}
-        yield places, whole, {name for name in seen if apart and not seen[name][places].any()}
+        places = np.flatnonzero(keys == key)
+        alike = seen if few or not key else counts if key == 1 else ()
+        whole = {name for name in alike if not lacking[name][places[0]]}
+        yield places, whole, {name for name in alike if not seen[name][places].any()}
 
 
 def _arrays(sites: Sites, rows: Observed, pattern: Pattern, codes: Mapping[str, Ints]) -> Row:

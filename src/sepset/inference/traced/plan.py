@@ -8,6 +8,7 @@ from sepset.errors import TooLarge
 from sepset.inference.traced.sites import Sites
 
 MOST_COMBINATIONS = 2**14
+_MOST_WEIGHTED = 4  # Entries. With more, weights cost more precision than even points gain.
 
 
 class Pattern(NamedTuple):
@@ -55,6 +56,9 @@ def planned(
     """With `summing`, discrete ancestors of the targets are summed over where that is free."""
     wanted = _with_ancestors(sites, targets)
     uneven = [name for name in wanted if summing and _needs_weights(sites, name, wanted)]
+    around = (sites.family(n) for n in _with_ancestors(sites, uneven) if n not in pattern.seen)
+    if sum(math.prod(f.shape) for f in around if f.support is None) > _MOST_WEIGHTED:
+        uneven = []
     scored = _with_ancestors(sites, [*pattern.seen, *pattern.gappy, *pattern.soft, *uneven])
     parents = {parent for name in scored for parent in sites.parents(name)}.union(uneven)
     masked = [n for n in scored if n in pattern.gappy - parents and _can_be_masked(sites, n)]

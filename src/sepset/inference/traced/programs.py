@@ -1,5 +1,6 @@
 """Each kernel with its plan and its noise, ready to run on arrays of rows."""
 
+import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from functools import cached_property
@@ -8,8 +9,10 @@ from typing import Any
 import jax
 import numpy as np
 
+from sepset.inference.mixed import weighted
 from sepset.inference.mixed.answerer import Fresh
 from sepset.inference.traced import noise
+from sepset.inference.traced.distributions import NEVER
 from sepset.inference.traced.integrating import Layout
 from sepset.inference.traced.kernels import Explained, Noises
 from sepset.inference.traced.mapping import Mapped
@@ -23,6 +26,7 @@ _SAMPLES = 4096
 _POINTS = 128  # For each draw. With few draws there are more, to make up `_ALL_POINTS`.
 _ALL_POINTS = 2**14
 _STARTS = 8
+_FEW_POINTS = 8
 
 
 class Program(ABC):
@@ -85,10 +89,25 @@ class Averaging(Program):
     summing = True
 
     def kernel(self, by_draw: Any, index: Any, by_row: Any, shared: Any) -> Any:
-        return Explained(self.sites, self.plan, by_draw, by_row, shared).moments(self.targets)
+        explained = Explained(self.sites, self.plan, by_draw, by_row, shared)
+        points = explained.effective_points() if self.plan.sampled else None
+        return explained.moments(self.targets), points
 
     def __call__(self, unknowns: Known, rows: Row, count: int) -> Any:
-        return self._mapped(unknowns, rows, self._noises, count)
+        found, points = self._mapped(unknowns, rows, self._noises, count)
+        if points is not None:
+            self._warn_if_few(found[0], points)
+        return found
+
+    def _warn_if_few(self, logs: Any, points: Any) -> None:
+        logs = np.zeros(points.shape) if logs is None else logs
+        typical = weighted.mean(weighted.normalised(logs), points)
+        if ((typical < _FEW_POINTS) & (logs.max(axis=1) > NEVER / 2)).any():
+            message = (
+                f"few sampled values of {', '.join(self.plan.sampled)} fit some row's evidence, "
+                "so that row's means and spreads are rough"
+            )
+            warnings.warn(message, RuntimeWarning, stacklevel=2)
 
     @cached_property
     def exact(self) -> bool:
@@ -111,13 +130,17 @@ class Averaging(Program):
             return on_device(jax.tree.map(lambda leaf: leaf[0], self.importance_noise(1, size)))
         parts = Layout.of_values(self.sites, self.plan.forward).split(np.arange(self.hidden, size))
         used = np.r_[: self.hidden, *(parts[name].ravel() for name in self._drawn)].astype(int)
+        families, weights = map(self.sites.family, self._drawn), None
+        evenly = all(f.gaussian or f.invertible or f.support is not None for f in families)
         if self.exact:
             made = noise.independent((len(used) + 1,), size, random)
         else:
-            count = max(2 * self.points, 4 * len(used))
+            count = max((2 if evenly else 8) * self.points, 4 * len(used))
             made = jax.tree.map(lambda leaf: leaf[0], noise.even(1, count, size, random))
-        made.normal[:, used] = noise.matched(made.normal[:, used])
-        return on_device(Noises(made))
+            if evenly and len(used):
+                made.normal[:, used], weights = noise.widened(made.normal[:, used])
+        made.normal[:, used] = noise.matched(made.normal[:, used], weights)
+        return on_device(Noises(made, weights=weights))
 
     @cached_property
     def _mapped(self) -> Mapped:

@@ -9,7 +9,16 @@ import numpy as np
 import numpyro.distributions as dist
 
 from sepset.inference.traced.affine import Degree, degrees
-from sepset.inference.traced.distributions import Family, TableRow, family_of, gaussian_parts
+from sepset.inference.traced.distributions import (
+    Family,
+    TableRow,
+    family_of,
+    gaussian_parts,
+    log_density,
+    with_certainties,
+)
+from sepset.inference.traced.lookups import guarded, is_lookup, steps_of
+from sepset.inference.traced.validity import numbers_of
 from sepset.model.continuous import Distributed
 from sepset.model.gaussian import Lines
 from sepset.model.mixed import MixedModel
@@ -19,6 +28,8 @@ from sepset.model.quantity import Quantity
 
 Known: TypeAlias = Mapping[str, Any]
 """Variables and parameters by name. One that is `per` a grouping column is the row's own."""
+
+_SQUASHING = frozenset(["logistic", "erf", "erfc", "exp", "expm1", "tanh"])
 
 
 def table_key(name: str) -> str:
@@ -36,6 +47,7 @@ class Sites:
         self.model = model
         self.compiled: dict[Any, Any] = {}
         self._families: dict[str, Family] = {}
+        self._steps: dict[str, list[Any]] = {}
         self._affine: dict[tuple[str, frozenset[str]], bool] = {}
 
     @classmethod
@@ -49,7 +61,10 @@ class Sites:
     def distribution(self, name: str, known: Known) -> Any:
         node = self.model.node(name)
         if isinstance(node, Distributed):
-            return node.distribution(*(self._parent(name, p, known) for p in node.parents))
+            parents = self._parents(name, known)
+            if any(map(is_lookup, self._steps_of(node))):
+                return guarded(node.distribution, parents)
+            return node.distribution(*parents)
         if isinstance(node, Node):
             table = known.get(table_key(name))
             table = jnp.asarray(node.table(self.model.parents_of(node))) if table is None else table
@@ -60,6 +75,14 @@ class Sites:
         terms, sd = (jnp.asarray(known.get(key, numbers))[states] for key, numbers in fixed)
         products = (terms[i] * known[parent] for i, parent in enumerate(lines.continuous, 1))
         return dist.Normal(sum(products, terms[0]), sd, validate_args=False)
+
+    def log_density(self, name: str, known: Known, value: Any) -> Any:
+        """A chance of 0 or 1 is certain, unless a squashing function may have rounded to it."""
+        logs = log_density(made := self.distribution(name, known), value)
+        if not isinstance(node := self.model.node(name), Distributed):
+            return logs
+        squashed = any(step.primitive.name in _SQUASHING for step in self._steps_of(node))
+        return logs if squashed else with_certainties(made, value, logs)
 
     def family(self, name: str) -> Family:
         if name not in self._families:
@@ -84,6 +107,18 @@ class Sites:
         mean, spread = degrees(self._trace(name, gaussian_parts).jaxpr, inputs)
         return mean <= Degree.AFFINE and spread == Degree.CONSTANT
 
+    def _steps_of(self, node: Distributed) -> list[Any]:
+        if node.name not in self._steps:
+            with jax.enable_x64():
+                abstract = self._abstract(node.name)
+                parents = jax.eval_shape(lambda known: self._parents(node.name, known), abstract)
+                program = jax.make_jaxpr(lambda *own: numbers_of(node.distribution(*own)))(*parents)
+            self._steps[node.name] = list(steps_of(program.jaxpr))
+        return self._steps[node.name]
+
+    def _parents(self, name: str, known: Known) -> list[Any]:
+        return [self._parent(name, parent, known) for parent in self.model.node(name).parents]
+
     def _parent(self, name: str, parent: str, known: Known) -> Any:
         per = self.model.per(parent) if parent in self.model.parameters else None
         if per is None or per in self.model.groupings or name in self.model.parameters:
@@ -105,7 +140,7 @@ class Sites:
                 levels = shape_of([model.variables[str(per)]]) if indexed else ()
                 abstract[parent] = jax.ShapeDtypeStruct(levels + form.shape, np.float64)
             elif isinstance(variable := model.variables[parent], Quantity):
-                kind = np.int64 if form and form.whole else np.float64
+                kind = np.int64 if model.is_whole(parent) else np.float64
                 abstract[parent] = jax.ShapeDtypeStruct(variable.shape, kind)
             else:
                 abstract[parent] = jax.ShapeDtypeStruct((), np.int64)

@@ -8,7 +8,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from sepset.inference.traced.distributions import NEVER, log_density, log_sum, picked
+from sepset.inference.traced.distributions import NEVER, log_sum, picked
 from sepset.inference.traced.patterns import Row
 from sepset.inference.traced.plan import Plan, combinations
 from sepset.inference.traced.sites import Known, Sites
@@ -27,6 +27,7 @@ class Summed:
         self._sites, self._plan, self._known, self._row = sites, plan, known, row
         self._discrete = (*plan.eliminated, *plan.kept)
         factors = [*map(self._density, plan.outer), *map(self._findings, self._discrete)]
+        factors += [self._fraction(name) for name in plan.hidden if name in row.seen]
         self._cliques = []
         for name in plan.eliminated:
             involved = [factor for factor in factors if name in factor.names]
@@ -51,7 +52,7 @@ class Summed:
     def _density(self, name: str) -> Factor:
         def log_factor(known: Known) -> Any:
             value = known[name] if name in self._discrete else self._row.values[name]
-            logs = log_density(self._sites.distribution(name, known), value)
+            logs = self._sites.log_density(name, known, value)
             return (logs if name in self._discrete else masked(logs, self._row, name)).sum()
 
         names = tuple(n for n in (*self._sites.parents(name), name) if n in self._discrete)
@@ -65,6 +66,11 @@ class Summed:
             clashes = (self._row.seen[name] & (listed != listed[0])).reshape(len(listed), -1)
             logs = logs + NEVER * clashes.any(axis=1)
         return Factor((name,), logs)
+
+    def _fraction(self, name: str) -> Factor:
+        """Rules out a seen count of 2.5, which as an integer would pass for 2."""
+        broken = self._row.seen[name] & (self._row.values[name] % 1 != 0)
+        return Factor((), NEVER * (broken.any() & self._sites.family(name).whole))
 
     def _over(self, names: Sequence[str], function: Any) -> Any:
         def at(*places: Any) -> Any:

@@ -2,11 +2,13 @@
 
 import numpy as np
 
+from sepset.arrays import Codes
 from sepset.data.measured import group_codes, levels_of
 from sepset.data.observed import Observed, present
 from sepset.errors import DataError
-from sepset.inference.mixed.inputs import Groups, any_entry
+from sepset.inference.mixed.inputs import Groups, any_entry, nesting_key, nestings, not_nested
 from sepset.model.mixed import MixedModel
+from sepset.model.variable import Variable
 
 
 def groups_in(model: MixedModel, rows: Observed) -> Groups:
@@ -23,4 +25,17 @@ def groups_in(model: MixedModel, rows: Observed) -> Groups:
             given = np.flatnonzero(~any_entry(~present(column)) & (codes >= 0))[::-1]
             inputs[name] = Observed.of(len(levels[node.per].states), {}).column(node.variable)
             inputs[name][codes[given]] = column[given]
+    for inner, outer in nestings(model):
+        inputs[nesting_key(inner, outer)] = _around(rows, levels[inner], levels[outer])
     return Groups(levels, inputs, False)
+
+
+def _around(rows: Observed, inner: Variable, outer: Variable) -> Codes:
+    """The outer group of each inner one, by the first row that has both."""
+    own, around = (group_codes(rows.values[per.name], per) for per in (inner, outer))
+    both = np.flatnonzero((own >= 0) & (around >= 0))[::-1]
+    codes = np.full(len(inner.states), -1, np.int32)
+    codes[own[both]] = around[both]
+    if (codes < 0).any():
+        raise not_nested(inner, int(codes.argmin()), outer.name)
+    return codes

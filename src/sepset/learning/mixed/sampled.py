@@ -8,10 +8,9 @@ import jax
 import numpy as np
 
 from sepset.arrays import Floats, Ints
-from sepset.data.measured import group_codes
 from sepset.data.observed import Observed, present
 from sepset.errors import DataError, ImpossibleEvidence, ModelError
-from sepset.inference.mixed.inputs import any_entry
+from sepset.inference.mixed.inputs import any_entry, needed_rows, nesting_key
 from sepset.inference.traced.answerer import invalid_distribution
 from sepset.inference.traced.distributions import NEVER
 from sepset.inference.traced.patterns import by_pattern
@@ -140,13 +139,16 @@ class Problem:
 
 def _copies(sites: Sites, plan: Plan, rows: Observed) -> tuple[Ints, Floats]:
     """The rows to use, and their weights. Each case that a row stands for has its own latents."""
-    places = np.arange(len(rows))
+    # A row of weight 0 keeps its place, for the compiled code's sake, but not its values.
+    places = np.where(rows.weights > 0, np.arange(len(rows)), rows.weights.argmax())
     if not plan.sampled:
         return places, rows.weights
     for name in plan.sampled:
         if sites.family(name).unconstrained is None:
+            lacking = any_entry(~rows.seen(sites.model.variables[name]))
+            row = rows.numbers[(lacking & needed_rows(sites.model, rows, ())[name]).argmax()]
             raise ModelError(
-                f"{name!r} is hidden in row {rows.numbers[0]}, and has too many values to sum "
+                f"{name!r} is hidden in row {row}, and has too many values to sum "
                 "over; a count with observed descendants must be in every training row"
             )
     if (fractional := rows.weights % 1 > 0).any():
@@ -154,8 +156,8 @@ def _copies(sites: Sites, plan: Plan, rows: Observed) -> tuple[Ints, Floats]:
             f"row {rows.numbers[fractional.argmax()]} has a fractional weight, but its "
             f"{plan.sampled[0]!r} must be sampled, once for each case that it stands for"
         )
-    copies = places.repeat(np.maximum(rows.weights, 1).astype(int))
-    return copies, np.minimum(rows.weights[copies], 1)
+    counts = np.maximum(rows.weights, 1).astype(int)
+    return places.repeat(counts), np.minimum(rows.weights, 1).repeat(counts)
 
 
 def _levels(fit: MixedFit, name: str) -> Levels:
@@ -165,27 +167,13 @@ def _levels(fit: MixedFit, name: str) -> Levels:
     for parent in model.graph.parents(name):
         if (outer := model.per(parent)) is None:
             continue
-        levels = np.arange(len(own.states)) if outer == per else _nesting(fit, per, outer)
+        around = fit.group_inputs.get(nesting_key(per, outer))
+        levels = np.arange(len(own.states)) if around is None else around
         if parent in model.parameters:
             places[parent] = levels
         else:
             inputs[parent] = _known_input(fit, parent, outer)[levels]
     return Levels(np.arange(len(own.states)), places, inputs)
-
-
-def _nesting(fit: MixedFit, inner: str, outer: str) -> Ints:
-    """The outer group that each inner one lies in."""
-    assert fit.rows is not None
-    own, around = (group_codes(fit.rows.values[per], fit.groups[per]) for per in (inner, outer))
-    both = (own >= 0) & (around >= 0)
-    levels = np.full(len(fit.groups[inner].states), -1)
-    levels[own[both]] = around[both]
-    for level in [*own[both & (levels[own] != around)], *np.flatnonzero(levels < 0)][:1]:
-        raise DataError(
-            f"the {inner!r} {fit.groups[inner].states[level]!r} must lie in exactly one {outer!r}; "
-            "if labels repeat from one to another, make them distinct"
-        )
-    return levels
 
 
 def _known_input(fit: MixedFit, name: str, per: str) -> Any:

@@ -99,7 +99,7 @@ class Unknowns:
 
 
 def _parameter(made: Any, free: Any, reading: Reading | None) -> tuple[Any, Any, tuple[Any, ...]]:
-    core, frame = innermost(made), ()
+    core, frame = innermost(made), tuple[Any, ...]()
     if type(core) in _SHIFTED:
         frame = tuple(jnp.broadcast_to(part, free.shape) for part in (core.loc, core.scale))
         location, scale = reading.combined(*frame) if reading else frame
