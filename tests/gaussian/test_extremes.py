@@ -4,6 +4,8 @@ from numpy.testing import assert_allclose
 from scipy import stats
 
 import sepset as sp
+from sepset.data.observed import Observed
+from sepset.learning.mixed.conjugate import with_scaled_priors
 
 LG, WEAK = sp.LinearGaussian, sp.NormalInverseGamma()
 SENSOR = sp.BayesianNetwork(
@@ -81,3 +83,11 @@ def test_a_group_with_no_rows_is_as_wide_as_the_data():
     posterior = by_groups(2, "a").fit({"g": [0] * 100, "a": a, "y": a + 0.001 * noise})
     assert posterior.query("y", {"g": 0, "a": 0.0}).sd < 0.002
     assert 1 < posterior.query("y", {"g": 1, "a": 0.0}).sd < 5
+
+
+def test_an_empty_group_that_rows_with_gaps_could_join_has_wide_noise():
+    a, noise = np.random.default_rng(0).normal(size=(2, 100))
+    rows = Observed.of(100, {"g": np.repeat([0, -1], 50), "a": a, "y": a + 0.001 * noise})
+    sd = with_scaled_priors(by_groups(2, "a")._model, rows).conditionals["y"].sd
+    assert sd[0] < 0.002
+    assert sd[1] == pytest.approx(a[:50].std() / 4, rel=0.01)

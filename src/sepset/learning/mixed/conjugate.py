@@ -88,13 +88,12 @@ def refuse_impossible(model: MixedModel, rows: Observed) -> None:
 
 
 def _scaled(model: MixedModel, name: str, rows: Observed) -> Conjugate:
-    lines = model.conditionals[name]
-    priors = weak_priors.from_whole_rows(_reduced(model, name, rows))
+    lines, whole = model.conditionals[name], _whole(model, name, rows)
+    hidden = len(whole) < _counted(model, [name], rows).sum()
+    priors = weak_priors.from_whole_rows(_reduced(model, name, whole), hidden)
     if not all(priors):
         ranges = [_range_of(model, member, rows) for member in (*lines.continuous, name)]
         centres, spreads = np.array(ranges).T
-        whole = _whole(model, name, rows)
-        hidden = len(whole) < _counted(model, [name], rows).sum()
         rough = weak_priors.from_columns(centres, spreads, None if hidden else whole.weights.sum())
         priors = [prior or rough for prior in priors]
     stacked = (np.array(parts) for parts in zip(*priors, strict=True))

@@ -31,8 +31,11 @@ class _Line(NamedTuple):
     freedom: float
 
 
-def from_whole_rows(data: Reduced) -> list[Conjugate | None]:
-    """Each group's: its own if its rows are enough, or else as the others suggest, or else None."""
+def from_whole_rows(data: Reduced, hidden: bool) -> list[Conjugate | None]:
+    """Each group's: its own if its rows are enough, or else as the others suggest, or else None.
+
+    `hidden` says whether other rows have the child but lack a parent.
+    """
     terms = data.triangles.shape[-1] - 1
     least = terms + _SPARE_ROWS
     if np.count_nonzero(data.counts) > 1:
@@ -40,7 +43,7 @@ def from_whole_rows(data: Reduced) -> list[Conjugate | None]:
     own = [_own(*group) if group[1] >= least else None for group in zip(*data, strict=True)]
     if all(own) or not data.counts.any():
         return own
-    return [prior or shared for prior, shared in zip(own, _shared(data), strict=True)]
+    return [prior or shared for prior, shared in zip(own, _shared(data, hidden), strict=True)]
 
 
 def from_columns(centres: Floats, spreads: Floats, rows: float | None) -> Conjugate:
@@ -69,7 +72,7 @@ def _own(triangle: Floats, count: float) -> Conjugate | None:
     return _prior(mean, centres, line.parents / width, width, line.noise, rate)
 
 
-def _shared(data: Reduced) -> list[Conjugate | None]:
+def _shared(data: Reduced, hidden: bool) -> list[Conjugate | None]:
     """Around the slopes and the noise within the groups. What sets them apart is not noise."""
     (triangles, counts), terms = data, data.triangles.shape[-1] - 1
     whole = upper(triangles.reshape(-1, terms + 1))
@@ -78,8 +81,10 @@ def _shared(data: Reduced) -> list[Conjugate | None]:
     line = _line(centre, within, np.maximum(counts - 1, 0).sum())
     if not (line := line or _line(centre, whole[1:, 1:], counts.sum() - 1)):
         return [None] * len(counts)
+    # With narrow noise, an empty group could seize any row with a gap, and trap a sampler there.
+    noises = np.maximum(_noises(data, line), hidden * (counts == 0) * _HIDDEN_NOISE * spread)
     priors: list[Conjugate | None] = []
-    for top, noise in zip(triangles[:, 0], _noises(data, line), strict=True):
+    for top, noise in zip(triangles[:, 0], noises, strict=True):
         apart = np.hypot(max(noise, line.noise), _SLOPES_APART * line.spread)
         slopes = line.parents * np.sqrt(terms - 1) / apart
         own = top[1:] / top[0] if top[0] else centre
