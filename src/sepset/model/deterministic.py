@@ -108,4 +108,5 @@ def argument_names(function: Any) -> list[str]:
         parameters = inspect.signature(function).parameters
     except ValueError:  # Built-ins such as max have no signature.
         return []
-    return [name for name, parameter in parameters.items() if parameter.default is parameter.empty]
+    named = (p for p in parameters.values() if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD))
+    return [parameter.name for parameter in named if parameter.default is parameter.empty]

@@ -163,10 +163,13 @@ class Answerer(ABC):
     def chances_by_draw(self, rows: Observed, targets: Sequence[str]) -> tuple[Floats, Floats]:
         """The draws' weights, and p(targets | evidence, draw) as (rows, draws, outcomes)."""
         logs = self.log_likelihoods(self.each_outcome(rows, targets), smooth=True)
-        logs = logs.reshape(len(rows), -1, logs.shape[1]) + self.log_fits(rows, targets)[..., None]
-        totals = np.logaddexp.reduce(logs, axis=1, keepdims=True)
-        probs = np.exp(logs - np.where(totals > -np.inf, totals, 0))
-        return weighted.normalised(totals[:, 0]), probs.transpose(0, 2, 1)
+        fits = self.log_fits(rows, targets)
+        probs = logs.reshape(*fits.shape, logs.shape[1]) + fits[..., None]
+        tops = probs.max(axis=1, keepdims=True)
+        probs -= np.where(tops > -np.inf, tops, 0)
+        totals = np.maximum(np.exp(probs, out=probs).sum(axis=1, keepdims=True), 1)
+        probs /= totals
+        return weighted.normalised((tops + np.log(totals))[:, 0]), probs.transpose(0, 2, 1)
 
     def each_outcome(self, rows: Observed, targets: Sequence[str]) -> Observed:
         """Each row, repeated with each combination of these discrete variables' states."""

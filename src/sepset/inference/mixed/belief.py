@@ -96,9 +96,12 @@ class ContinuousBelief:
         return drawn[self.variables[0]]
 
     def __repr__(self) -> str:
+        with np.errstate(all="ignore"):  # A mean far from 0 needs more digits to show its spread.
+            ratios = np.nan_to_num(np.abs(self.mean) / np.asarray(self.sd), posinf=1)
+        digits = int(np.clip(np.log10(max(np.max(ratios), 1)) + 2, 4, 15))
         mean, sd = (
-            np.array2string(np.asarray(value), formatter={"float_kind": "{:.4g}".format})
-            for value in (self.mean, self.sd)
+            np.array2string(np.asarray(value), formatter={"float_kind": f"{{:.{shown}g}}".format})
+            for value, shown in [(self.mean, digits), (self.sd, 4)]
         )
         return f"ContinuousBelief({', '.join(self.variables)}: mean {mean}, sd {sd})"
 

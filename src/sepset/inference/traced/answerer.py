@@ -137,7 +137,7 @@ class TracedAnswerer(Answerer):
             logs = logs.repeat(count // logs.shape[1], axis=1)
         if not logs.min() > NEVER / 2:
             self._check(rows, logs, None, logs)
-            logs[logs < NEVER / 2] = -np.inf
+            logs = np.where(logs < NEVER / 2, -np.inf, logs)
         return logs
 
     def _check(self, rows: Observed, logs: Floats, name: str | None, *results: Floats) -> None:

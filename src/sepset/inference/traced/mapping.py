@@ -8,7 +8,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-_BUFFER_CELLS = 2**18
+_BUFFER_CELLS = 2**18  # A chunk of a table then takes one call, whose results are not copied.
 _WORKING_POINTS = 2**16  # Evaluations of the model that are in memory at once.
 _COMPILING = threading.Lock()
 
@@ -17,7 +17,8 @@ class Mapped:
     """`kernel(unknowns, row, noises)`, with results as (rows, draws, ...).
 
     The program takes a buffer of rows and a count, and loops over the rows with the draws as its
-    vectors. `cost` is the model evaluations in one call of the kernel, and `width` its outputs.
+    vectors. `cost` is the model evaluations in one call of the kernel, and `width` the
+    entries of a result.
     """
 
     def __init__(self, kernel: Callable[..., Any], draws: int, cost: int, width: int) -> None:
@@ -36,7 +37,7 @@ class Mapped:
                 filled = min(self.rows, count - start)
                 found = self._program(by_draw, buffer, shared, np.int64(filled))
                 parts.append(jax.tree.map(lambda leaf, n=filled: np.asarray(leaf)[:n], found))
-        return jax.tree.map(lambda *leaves: np.concatenate(leaves), *parts)
+        return jax.tree.map(lambda *each: np.concatenate(each) if each[1:] else each[0], *parts)
 
     def _program(self, *arguments: Any) -> Any:
         with _COMPILING:

@@ -48,7 +48,7 @@ class Program(ABC):
     def kernel(self, by_draw: Any, index: Any, by_row: Any, shared: Any) -> Any: ...
 
     def mapped(self, points: int, samples: int = 1) -> Mapped:
-        entries = 1 + 2 * Layout.of_values(self.sites, self.targets).size
+        entries = max(Layout.of_values(self.sites, self.targets).size, 1)
         cost = combinations(self.sites, self.plan.kept + self.plan.eliminated[-3:]) * points
         return Mapped(self.kernel, self.draws, cost, entries * samples)
 

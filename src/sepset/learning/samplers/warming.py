@@ -16,7 +16,7 @@ _NUMBERS_IN_A_WINDOW = 2**22
 
 
 def start(chains: Sequence[Chain], candidates: Floats) -> None:
-    """Put the chains at the most probable candidates."""
+    """At the likelier candidates, and far apart, so that R-hat can notice a second mode."""
     scout = chains[0]
     found = [(scout.potential, n) for n, position in enumerate(candidates) if scout.place(position)]
     if not found:
@@ -25,8 +25,11 @@ def start(chains: Sequence[Chain], candidates: Floats) -> None:
             f"{len(candidates)} starting points; check that every value is one that its "
             "distribution can take, and that every scale is positive"
         )
-    for number, chain in enumerate(chains):
-        chain.place(candidates[sorted(found)[number % len(found)][1]])
+    likelier = candidates[[n for _, n in sorted(found)[: max(len(found) // 2, len(chains))]]]
+    distances = np.full(len(likelier), np.inf)
+    for chain in chains:
+        chain.place(chosen := likelier[distances.argmax()])
+        distances = np.minimum(distances, np.linalg.norm(likelier - chosen, axis=1))
 
 
 def approach(chain: Chain) -> None:
