@@ -11,11 +11,10 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import rel_entr
 
 from sepset.arrays import Floats, Ints
 from sepset.data.observed import Observed
-from sepset.inference.doubt import capped, entropy
+from sepset.inference.doubt import entropy
 from sepset.inference.mixed import weighted
 from sepset.limits import current_limits, too_large
 from sepset.model.mixed import MixedModel
@@ -78,8 +77,10 @@ class Summary(NamedTuple):
 def chances_summary(weights: Floats, probs: Floats, exact: bool) -> Summary:
     """From the draws' weights, and chances as (rows, draws, outcomes)."""
     mean = weighted.mean(weights, probs)
-    doubt = capped(weighted.mean(weights, rel_entr(probs, mean[:, None]).sum(axis=-1)), mean)
-    doubt = np.maximum(doubt, 0)
+    terms = np.maximum(probs, np.finfo(float).tiny)
+    np.log(terms, out=terms)
+    terms *= probs
+    doubt = np.clip(entropy(mean) + weighted.mean(weights, terms).sum(axis=-1), 0, entropy(mean))
     return Summary(mean, entropy(mean) - doubt, doubt, weighted.effective(weights), exact)
 
 

@@ -88,6 +88,11 @@ def needed_rows(
     return needed
 
 
+def has_evidence(model: MixedModel, rows: Observed) -> bool:
+    """Whether they hold more than inputs, and so may weight the parameters' draws."""
+    return bool(rows.soft) or not rows.values.keys().isdisjoint(model.modelled)
+
+
 def any_entry(flags: Flags) -> Flags:
     """(rows,) from (rows, *shape)."""
     return np.asarray(flags.any(axis=tuple(range(1, flags.ndim))))

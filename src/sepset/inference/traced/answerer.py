@@ -12,8 +12,8 @@ from sepset.arrays import Floats
 from sepset.data.observed import Observed
 from sepset.errors import ModelError
 from sepset.inference.mixed.answerer import Answerer, Completed, Fresh, Moments
-from sepset.inference.mixed.inputs import Groups, any_entry
-from sepset.inference.mixed.weighted import no_evidence
+from sepset.inference.mixed.inputs import Groups, any_entry, has_evidence
+from sepset.inference.mixed.weighted import no_evidence, normalised
 from sepset.inference.traced import programs
 from sepset.inference.traced.distributions import NEVER
 from sepset.inference.traced.integrating import Layout
@@ -62,6 +62,20 @@ class TracedAnswerer(Answerer):
         smooth = smooth and self.model.has_doubt
         logs = self._run(programs.Scoring, rows, (), self.draws, smooth)
         return self._logs(rows, logs, self.draws)
+
+    def chances_by_draw(self, rows: Observed, targets: Sequence[str]) -> tuple[Floats, Floats]:
+        """A classifier's function runs once, and not once for each state."""
+        name, variables = targets[0], self.model.variables
+        below = {name, *self.model.row_graph.descendants(name)}
+        whole = all(rows.seen(variables[parent]).all() for parent in self._sites.parents(name))
+        if targets[1:] or not whole or not len(rows) or below & {*rows.values, *rows.soft}:
+            return super().chances_by_draw(rows, targets)
+        logs = no_evidence(len(rows), self.draws)
+        if has_evidence(self.model, rows):
+            logs = self.log_likelihoods(rows, smooth=True)
+        probs = self._run(programs.Classifying, rows, targets, self.draws)
+        self._check(rows, logs, name, probs)
+        return normalised(logs), probs
 
     def moments(self, rows: Observed, targets: Sequence[str]) -> Moments:
         if not len(rows):
@@ -116,7 +130,7 @@ class TracedAnswerer(Answerer):
             order.append(places)
         if len(parts) == 1:
             return parts[0]
-        if kind is not programs.Scoring and any(part[0] is not None for part in parts):
+        if isinstance(parts[0], tuple) and any(part[0] is not None for part in parts):
             parts = [_with_weights(part, len(own)) for part, own in zip(parts, order, strict=True)]
         restored = np.argsort(np.concatenate(order))
         return jax.tree.map(lambda *leaves: np.concatenate(leaves)[restored], *parts)

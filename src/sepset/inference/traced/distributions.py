@@ -118,6 +118,14 @@ def moments(made: Any) -> tuple[Any, Any]:
     return tuple(jnp.broadcast_to(checked(core, m), made.shape()) for m in (mean, variance))
 
 
+def chances(made: Any, states: int) -> Any:
+    if isinstance(made, TableRow):
+        return made.probs
+    if type(made) is dist.BernoulliLogits:  # Half the work of two logs.
+        return checked(made, jax.nn.sigmoid(jnp.stack([-made.logits, made.logits])))
+    return jnp.exp(jax.vmap(lambda state: log_density(made, state))(np.arange(states)))
+
+
 def gaussian_parts(made: Any) -> tuple[Any, Any]:
     """The mean, and the standard deviations or the covariance's lower triangular root."""
     core = innermost(made)

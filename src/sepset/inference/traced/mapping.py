@@ -37,7 +37,7 @@ class Mapped:
                 filled = min(self.rows, count - start)
                 found = self._program(by_draw, buffer, shared, np.int64(filled))
                 parts.append(jax.tree.map(lambda leaf, n=filled: np.asarray(leaf)[:n], found))
-        return jax.tree.map(lambda *each: np.concatenate(each) if each[1:] else each[0], *parts)
+        return jax.tree.map(_joined, *parts)
 
     def _program(self, *arguments: Any) -> Any:
         with _COMPILING:
@@ -55,8 +55,11 @@ class Mapped:
 
             pairs = by_draw, jnp.arange(self._draws)
             if self._batch == self._draws:
-                return jax.vmap(one_draw)(pairs)
-            return jax.lax.map(one_draw, pairs, batch_size=self._batch)
+                found = jax.vmap(one_draw)(pairs)
+            else:
+                found = jax.lax.map(one_draw, pairs, batch_size=self._batch)
+            # In memory the draws go last, where sums and sorts over them are quick.
+            return jax.tree.map(lambda leaf: jnp.moveaxis(leaf, 0, -1), found)
 
         def fill(index: Any, results: Any) -> Any:
             return jax.tree.map(
@@ -67,3 +70,7 @@ class Mapped:
         shapes = jax.eval_shape(traced_once, count)
         empty = jax.tree.map(lambda leaf: jnp.zeros((self.rows, *leaf.shape), leaf.dtype), shapes)
         return jax.lax.fori_loop(0, count, fill, empty)
+
+
+def _joined(*parts: Any) -> Any:
+    return np.moveaxis(np.concatenate(parts) if parts[1:] else parts[0], -1, 1)

@@ -12,9 +12,9 @@ import numpy as np
 from sepset.inference.mixed import weighted
 from sepset.inference.mixed.answerer import Fresh
 from sepset.inference.traced import noise
-from sepset.inference.traced.distributions import NEVER
+from sepset.inference.traced.distributions import NEVER, chances
 from sepset.inference.traced.integrating import Layout
-from sepset.inference.traced.kernels import Explained, Noises
+from sepset.inference.traced.kernels import Explained, Noises, known_in
 from sepset.inference.traced.mapping import Mapped
 from sepset.inference.traced.patterns import Row
 from sepset.inference.traced.plan import Pattern, combinations, planned
@@ -81,6 +81,22 @@ class Scoring(Program):
     @cached_property
     def _mapped(self) -> Mapped:
         return self.mapped(self.points if self.plan.sampled else 1)
+
+
+class Classifying(Program):
+    """The chances of one discrete target, all of whose parents the rows hold."""
+
+    def kernel(self, by_draw: Any, index: Any, by_row: Any, shared: Any) -> Any:
+        (name,), known = self.targets, known_in(self.sites, self.plan, by_draw, by_row)
+        made = self.sites.distribution(name, known)
+        return chances(made, len(self.sites.model.variables[name].states))
+
+    def __call__(self, unknowns: Known, rows: Row, count: int) -> Any:
+        return self._mapped(unknowns, rows, (), count)
+
+    @cached_property
+    def _mapped(self) -> Mapped:
+        return self.mapped(1, len(self.sites.model.variables[self.targets[0]].states))
 
 
 class Averaging(Program):
