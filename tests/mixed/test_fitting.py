@@ -84,3 +84,20 @@ def test_a_variable_with_no_column_must_be_latent():
         model.fit({"y": [1.0]})
     with pytest.raises(sp.ModelError, match="'n' is hidden in row 0"):
         model.fit({"y": [1.0]}, latent=["n"])
+
+
+def test_a_second_mode_is_not_passed_over():
+    model = sp.BayesianNetwork(
+        sp.Parameter("a", dist.Normal(1, 2)), sp.Random("y", lambda a: dist.Normal(a * a, 0.1))
+    )
+    with pytest.warns(sp.NotConverged):
+        assert not model.fit({"y": [4.0, 4.1]}, seed=0).diagnostics.converged
+
+
+def test_an_entry_with_no_column_is_noticed():
+    pair = sp.Random("x", lambda rate: dist.Normal(rate).expand([2]), columns=["left", "right"])
+    model = sp.BayesianNetwork(COIN.nodes[0], pair)
+    with pytest.raises(sp.DataError, match="no value of 'right'"):
+        model.fit({"left": [1.0, 2.0]})
+    with pytest.raises(sp.DataError, match="'left' is an entry of 'x'"):
+        model.query("left")

@@ -83,6 +83,7 @@ def diagnostic_rows(found: Diagnostics) -> list[tuple[str, object]]:
         ("smallest ESS", found.ess, ",.0f"),
         ("median ESS", found.median_ess, ",.0f"),
         ("divergences", found.divergences if found.method == "nuts" else None, ","),
+        ("tail ESS", found.tail_ess, ",.0f"),
         ("Pareto k", found.pareto_k, ".2f"),
     ]
     rows += [(label, format(value, form)) for label, value, form in figures if value is not None]

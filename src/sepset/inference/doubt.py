@@ -97,5 +97,5 @@ def warn_if_too_narrow(level: float, effective: float) -> None:
 
 def warn_if_few(effective: float) -> None:
     if effective < _TOO_FEW:
-        message = f"an interval rests on only {effective:.0f} effective draws; fit with more draws"
+        message = f"a result rests on only {effective:.0f} effective draws; fit with more draws"
         warnings.warn(message, RuntimeWarning, stacklevel=2)

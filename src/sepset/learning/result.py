@@ -41,6 +41,8 @@ class Diagnostics:
     ess: float | None = None
     median_ess: float | None = None
     divergences: int = 0
+    tail_ess: float | None = None
+    """For "nuts": the smallest ESS of the 5% and 95% quantiles."""
     pareto_k: float | None = None
     """For "variational": above 0.7, the approximation is far from the posterior."""
     integrated: tuple[str, ...] = ()

@@ -37,7 +37,7 @@ def save_mixed_fit(fit: MixedFit, path: formats.PathLike) -> None:
 
 
 def _document(fit: MixedFit) -> dict[str, Any]:
-    more = ("pareto_k", "integrated", "symmetric")
+    more = ("tail_ess", "pareto_k", "integrated", "symmetric")
     checksum = training_checksum(fit) if fit.sampled else None
     learned = map(fit.model.node, _with_priors(fit.prior))
     return {
@@ -111,6 +111,7 @@ def read_fit(entry: Entry, supplier: Supplier) -> MixedFit:
 def _read_diagnostics(entry: Entry, prior: MixedModel) -> Diagnostics:
     return replace(
         common.read_diagnostics(entry, _METHODS),
+        tail_ess=common.optional_number(entry["tail_ess"]),
         pareto_k=common.optional_number(entry["pareto_k"]),
         integrated=common.read_names(entry["integrated"], prior.variables),
         symmetric=common.read_names(entry["symmetric"], _unknowns(prior)),

@@ -143,8 +143,10 @@ def _on_line(lines: Lines, parents: Mapping[str, Any], noise: Any) -> Any:
 
 
 def _nudged(values: Floats, random: np.random.Generator) -> Floats:
-    factors = 1 + _NUDGE * random.choice([-1, 1], values.shape)
-    return np.where(values == np.round(values), values, values * factors)
+    # Far from 0, as with timestamps, such rounding would dwarf the values' own range.
+    steps = np.minimum(_NUDGE * np.abs(values), 1e-4 * np.ptp(values, axis=0))
+    nudged = values + steps * random.choice([-1, 1], values.shape)
+    return np.where(values == np.round(values), values, nudged)
 
 
 def _judged(logs: Floats, nudged: Floats) -> tuple[Floats, Floats]:

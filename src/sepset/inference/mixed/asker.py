@@ -167,6 +167,12 @@ class Asker:
             return [name for name in self.variables if name in modelled]
         if isinstance(targets, str) and targets in self.model.parameters:
             raise DataError(f"{targets!r} is a parameter; a posterior's `draws` has its values")
+        for variable in self.variables.in_order if isinstance(targets, str) else ():
+            if targets != variable.name and targets in getattr(variable, "columns", ()):
+                raise DataError(
+                    f"{targets!r} is an entry of {variable.name!r}; leave it as a gap, and query "
+                    f"{variable.name!r} or predict with no targets"
+                )
         names = target_names(self.variables, targets)
         if given := [name for name in names if name not in modelled]:
             raise DataError(f"{given[0]!r} is given or set by `do`, so there is nothing to predict")

@@ -99,6 +99,8 @@ def any_entry(flags: Flags) -> Flags:
 
 
 def _require(model: MixedModel, rows: Observed, name: str, needed: Flags) -> None:
+    if name in rows.soft:
+        raise DataError(f"{name!r} is an input, so it takes one state and no set or likelihood")
     lacking = needed & any_entry(~rows.seen(model.variables[name]))
     if lacking.any():
         where = (

@@ -30,7 +30,6 @@ class Data(NamedTuple):
     weights: Sequence[Any]
     levels: Mapping[str, Levels]
     readings: Mapping[str, Reading]
-    """For the parameters that have parents."""
 
 
 class Report(NamedTuple):

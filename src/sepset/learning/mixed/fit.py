@@ -17,6 +17,7 @@ from sepset.learning.mixed.groups import groups_in
 from sepset.learning.mixed.result import MixedFit
 from sepset.learning.result import Choices, Diagnostics
 from sepset.model.mixed import MixedModel
+from sepset.model.quantity import Quantity
 
 CHAINS = 4
 _METHODS = ("bayes", "variational")
@@ -30,6 +31,7 @@ def fit(prior: MixedModel, rows: Observed, choices: Choices) -> MixedFit:
         raise ModelError("there is nothing to learn: give the model a Parameter, or a node a prior")
     check_count(USUAL_DRAWS if choices.draws is None else choices.draws, "draws", 100)
     latent = _latent(prior, rows, choices.latent)
+    _require_entries(prior, rows, latent)
     groups = groups_in(prior, rows)
     rows = prepared(prior, groups, rows, ())
     prior = conjugate.with_scaled_priors(prior, rows)
@@ -62,9 +64,8 @@ def updated(before: MixedFit, rows: Observed, seed: Seed, keep_rows: bool | None
     """An exact posterior with no rows is the next prior. Otherwise all rows are fitted afresh."""
     method = "variational" if before.diagnostics.method == "variational" else "bayes"
     keep = before.keep_rows if keep_rows is None else keep_rows
-    absent = [name for name in before.prior.modelled if name not in rows.values]
     _latent(before.prior, rows, before.latent)
-    choices = Choices(method, seed, [*before.latent, *absent], before.draws, keep)  # type: ignore[arg-type]
+    choices = Choices(method, seed, before.prior.modelled, before.draws, keep)  # type: ignore[arg-type]
     if before.rows is None and not before.sampled:
         after = fit(before.model, rows, choices)
         cases = before.diagnostics.cases + after.diagnostics.cases
@@ -102,8 +103,8 @@ def closed_forms(model: MixedModel, rows: Observed) -> list[str]:
 
 def _latent(model: MixedModel, rows: Observed, named: Iterable[str]) -> tuple[str, ...]:
     latent = model.variables.selected(named)
-    excused = {*latent, *rows.values, *(node.name for node in model.nodes if node.latent)}
-    if missing := [name for name in model.modelled if name not in excused]:
+    hidden = {*latent, *(node.name for node in model.nodes if node.latent)}
+    if missing := [name for name in model.modelled if name not in {*hidden, *rows.values}]:
         raise DataError(
             f"{missing[0]!r} has no column in the training data; if it is never observed, give "
             "its node latent=True, or name it under `latent`"
@@ -111,3 +112,15 @@ def _latent(model: MixedModel, rows: Observed, named: Iterable[str]) -> tuple[st
     if not any(np.any(rows.seen(model.variables[name])) for name in model.modelled):
         raise DataError("the training data has no value of any variable that has a distribution")
     return latent
+
+
+def _require_entries(model: MixedModel, rows: Observed, latent: tuple[str, ...]) -> None:
+    for name in model.modelled:
+        variable = model.variables[name]
+        seen = rows.seen(variable).any(axis=0)
+        excused = name in latent or model.node(name).latent
+        if isinstance(variable, Quantity) and seen.any() and not (seen.all() or excused):
+            raise DataError(
+                f"the training data has no value of {variable.columns[seen.argmin()]!r}; if that "
+                f"is meant, name {name!r} under `latent`"
+            )

@@ -32,6 +32,7 @@ def left_out(fit: MixedFit, asker: Asker, rows: Observed, target: str | None) ->
     found, ks = (_subtracted if exact else _reweighted)(fit, asked, target)
     bad = np.argsort(-ks, kind="stable")[: np.count_nonzero(ks > most_k(asked.answerer.draws))]
     limit = len(bad) if exact else MOST_REFITS if fit.sampled else _MOST_EXACT_REFITS
+    limit *= fit.diagnostics.converged  # A refit would fail too, and as slowly.
     for place in bad[:limit].tolist():
         again = _by_refitting(fit, training, int(asked.rows.numbers[place]), target)
         for array, part in zip(found, again, strict=True):

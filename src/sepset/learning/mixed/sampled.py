@@ -16,7 +16,7 @@ from sepset.inference.traced.distributions import NEVER
 from sepset.inference.traced.patterns import by_pattern
 from sepset.inference.traced.plan import Plan, planned
 from sepset.inference.traced.sites import Sites, table_key
-from sepset.learning.mixed.centring import Reading, fitted_reading
+from sepset.learning.mixed.centring import fitted_reading
 from sepset.learning.mixed.chains import Chains, Target, Watched
 from sepset.learning.mixed.density import Data, Density
 from sepset.learning.mixed.result import MixedFit
@@ -56,10 +56,7 @@ class Problem:
                 arrays.append(jax.tree.map(lambda column, copies=copies: column[copies], rows))
                 weights.append(own)
         levels = {name: _levels(fit, name) for name in fit.prior.parameters if fit.prior.per(name)}
-        shapes = Unknowns(sites, levels).layout.shapes
-        nested = filter(fit.prior.graph.parents, fit.prior.parameters)
-        readings = {name: Reading(*np.zeros((2, *shapes[name]))) for name in nested}
-        self._data = Data(arrays, weights, levels, readings)
+        self._data = Data(arrays, weights, levels, Unknowns(sites, levels).first_readings())
         key = Density, tuple(self._plans), tuple(map(np.shape, jax.tree.leaves(self._data)))
         if key not in sites.compiled:
             sites.compiled[key] = Density(sites, self._plans, self._data)
@@ -127,13 +124,13 @@ class Problem:
 
     def _retuned(self, positions: Floats, data: Data) -> tuple[Floats, Data]:
         flat = np.array(positions).reshape(-1, positions.shape[-1])
-        values, _, frames = self._density.report(flat, data).placed
+        frames = self._density.report(flat, data).placed.frames
         places = self._density.unknowns.layout.split(np.arange(self._density.shared))
         readings = dict(data.readings)
-        for name, frame in frames.items():
-            readings[name] = fitted_reading(values[name], *frame)
+        for name, (values, *frame) in frames.items():
+            readings[name] = fitted_reading(values, *frame)
             location, scale = readings[name].combined(*frame)
-            flat[:, places[name]] = (values[name] - location) / scale
+            flat[:, places[name]] = (values - location) / scale
         return flat.reshape(positions.shape), data._replace(readings=readings)
 
 

@@ -36,8 +36,8 @@ class Placed(NamedTuple):
     values: dict[str, Any]
     log_prior: Any
     """With the maps' Jacobians."""
-    frames: dict[str, tuple[Any, Any]]
-    """The location and the scale of each parameter that has those, and a reading."""
+    frames: dict[str, tuple[Any, ...]]
+    """The value, the location and the scale, wherever those go with a reading."""
 
 
 class Unknowns:
@@ -46,19 +46,35 @@ class Unknowns:
         self._parameters = [n for n in model.graph.topological_order if n in model.parameters]
         self._nodes = list(filter(model.has_prior, model.modelled))
         shapes = {name: self._free_shape(name, levels.get(name)) for name in self._parameters}
-        shapes |= {name: self._node_shape(name) for name in self._nodes}
+        for name in self._nodes:
+            shapes |= self._node_shapes(name)
         self.layout = Layout(shapes)
+
+    def first_readings(self) -> dict[str, Reading]:
+        """For all that has an unknown location or scale. A line starts at the data's own scale."""
+        model, shapes = self._sites.model, self.layout.shapes
+        precisions = dict.fromkeys(filter(model.graph.parents, self._parameters), 0.0)
+        precisions |= {line_keys(n)[0]: 1.0 for n in self._nodes if line_keys(n)[0] in shapes}
+        return {
+            n: Reading(np.zeros(shapes[n]), np.full(shapes[n], p)) for n, p in precisions.items()
+        }
 
     def placed(self, position: Any, levels: Mapping[str, Levels], readings: Known) -> Placed:
         values, frames, total = dict[str, Any](), dict[str, Any](), jnp.zeros(())
-        for name, free in self.layout.split(position).items():
-            if name in self._nodes:
-                own, log_prior = self._node(name, free)
-                values |= own
+        free = self.layout.split(position)
+        for name in self._parameters:
+            place = self._placer(name, values, levels.get(name))
+            values[name], log_prior, frame = place(free[name], readings.get(name))
+            frames |= {name: (values[name], *frame)} if frame and name in readings else {}
+            total += log_prior.sum()
+        for name in self._nodes:
+            if isinstance(stated := self._sites.model.conditionals[name], Lines):
+                terms, sd = line_keys(name)
+                found = _line(stated, free[terms], free[sd], readings[terms])
+                values[terms], values[sd], log_prior, frames[terms] = found
             else:
-                place = self._placer(name, values, levels.get(name))
-                values[name], log_prior, frame = place(free, readings.get(name))
-                frames |= {name: frame} if frame and name in readings else {}
+                found = _table(stated, self._concentration(name), free[name])
+                values[table_key(name)], log_prior = found
             total += log_prior.sum()
         return Placed(values, total, frames)
 
@@ -77,17 +93,11 @@ class Unknowns:
             raise ModelError(f"NumPyro cannot map the support of {name!r} to free numbers")
         return shape if levels is None else (len(levels.count), *shape)
 
-    def _node_shape(self, name: str) -> tuple[int, ...]:
+    def _node_shapes(self, name: str) -> dict[str, tuple[int, ...]]:
         if isinstance(lines := self._sites.model.conditionals[name], Lines):
-            return (*lines.sd.shape, lines.coefficients.shape[-1] + 1)
-        return (int(_free_cells(self._concentration(name)).sum()),)
-
-    def _node(self, name: str, free: Any) -> tuple[dict[str, Any], Any]:
-        if isinstance(conditional := self._sites.model.conditionals[name], Lines):
-            *numbers, log_prior = _line(conditional, free)
-            return dict(zip(line_keys(name), numbers, strict=True)), log_prior
-        table, log_prior = _table(conditional, self._concentration(name), free)
-        return {table_key(name): table}, log_prior
+            shapes = lines.coefficients.shape, lines.sd.shape
+            return dict(zip(line_keys(name), shapes, strict=True))
+        return {name: (int(_free_cells(self._concentration(name)).sum()),)}
 
     def _concentration(self, name: str) -> Floats:
         node = self._sites.model.node(name)
@@ -117,7 +127,7 @@ def _free_cells(concentration: Floats) -> Any:
     return (concentration > 0) & (np.cumsum(concentration > 0, axis=-1) > 1)
 
 
-def _table(fixed: Floats, concentration: Floats, free: Any) -> tuple[Any, Any]:
+def _table(fixed: Floats, concentration: Floats, free: Any) -> tuple[Any, ...]:
     logits = jnp.asarray(np.where(concentration > 0, 0, NEVER))
     logits = logits.at[np.nonzero(_free_cells(concentration))].set(free)
     logs = logits - log_sum(logits, -1)[..., None]
@@ -125,15 +135,15 @@ def _table(fixed: Floats, concentration: Floats, free: Any) -> tuple[Any, Any]:
     return table, concentration * logs
 
 
-def _line(lines: Lines, free: Any) -> tuple[Any, Any, Any]:
+def _line(lines: Lines, free: Any, log_ratio: Any, reading: Reading) -> tuple[Any, ...]:
     """In units of the typical sd, along the prior's own axes."""
     assert lines.prior is not None
     mean, root, shape, rate = lines.prior
-    log_ratio, steps = free[..., 0], free[..., 1:]
     # A weak prior is far wider than the data, so its own units would scatter the starts.
     unit = np.minimum(abs(root[..., 0, 0]), 1)[..., None]
     axes = np.linalg.inv(root) * (lines.sd[..., None] * unit)[..., None]
+    prior = dist.Normal(0.0, jnp.exp(log_ratio)[..., None] / unit)
+    steps, log_prior, frame = _parameter(prior, free, reading)
+    log_prior -= (2 * shape * log_ratio + rate / lines.sd**2 * jnp.exp(-2 * log_ratio)).sum()
     coefficients = mean + (axes * steps[..., None, :]).sum(axis=-1)
-    squares = ((unit * steps) ** 2).sum(axis=-1) / 2 + rate / lines.sd**2
-    log_prior = -(2 * shape + steps.shape[-1]) * log_ratio - squares * jnp.exp(-2 * log_ratio)
-    return coefficients, lines.sd * jnp.exp(log_ratio), log_prior
+    return coefficients, lines.sd * jnp.exp(log_ratio), log_prior, (steps, *frame)

@@ -38,6 +38,7 @@ def sample(target: Target, entropy: Sequence[int], draws: int) -> Chains:
         r_hat=verdict.r_hat,
         ess=min(verdict.ess, most),
         median_ess=min(verdict.median_ess, most),
+        tail_ess=min(verdict.tail_ess, most),
         divergences=divergences,
     )
     rows = np.arange(kept) * found.positions.shape[1] // kept

@@ -18,6 +18,7 @@ class Verdict(NamedTuple):
     r_hat: float
     ess: float
     median_ess: float
+    tail_ess: float
     symmetric: Flags
 
 
@@ -44,6 +45,7 @@ def judge(watched: Watched, log_density: Floats) -> Verdict:
         float(r_hat[~symmetric].max()),
         float(sizes.min()),
         float(np.median(sizes)),
+        float(tail[~symmetric].min()),
         symmetric[:count],
     )
 
