@@ -41,3 +41,20 @@ def test_a_signal_leaves_no_unfinished_file(tmp_path, name):
             time.sleep(0.01)
         process.send_signal(number)
     assert (process.returncode, list(tmp_path.iterdir())) == (128 + number, [])
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no such signals")
+def test_a_signal_that_arrives_in_a_finaliser_still_ends_the_command():
+    script = """
+import signal, time, sepset.cli.app
+class Finalised:
+    def __del__(self):
+        signal.raise_signal(signal.SIGTERM)
+def run(_):
+    Finalised()
+    for _ in range(1000):
+        time.sleep(0.01)
+sepset.cli.app.run = run
+sepset.cli.main()
+"""
+    assert subprocess.run([sys.executable, "-c", script]).returncode == 128 + signal.SIGTERM

@@ -8,6 +8,7 @@ import gc
 import os
 import signal
 import sys
+import threading
 from types import FrameType
 from typing import NoReturn
 
@@ -20,6 +21,7 @@ def main() -> NoReturn:
     # A closed terminal sends SIGHUP, which nohup may have asked us to ignore.
     if sys.platform != "win32" and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
         signal.signal(signal.SIGHUP, _exit_cleanly)
+    sys.unraisablehook = _exit_again
     from sepset.cli.app import run
 
     status = run(sys.argv[1:])
@@ -34,3 +36,11 @@ def main() -> NoReturn:
 def _exit_cleanly(number: int, _: FrameType | None) -> NoReturn:
     """Unwind, so that an unfinished output file is removed."""
     sys.exit(128 + number)
+
+
+def _exit_again(lost: "sys.UnraisableHookArgs") -> None:
+    """An exit is lost if its signal arrives in a finaliser or a callback from the compiler."""
+    if isinstance(lost.exc_value, SystemExit) and isinstance(status := lost.exc_value.code, int):
+        threading.Timer(0.05, signal.raise_signal, [status - 128]).start()
+    else:
+        sys.__unraisablehook__(lost)
