@@ -10,6 +10,7 @@ TOP_DOWN = [
         "__init__",
         "plots",
         "load",
+        "adopt",
         "recipes",
         "examples",
         "network",

@@ -1,6 +1,7 @@
 """Fast, exact answers from probabilistic graphical models."""
 
 from sepset import examples, plots, recipes
+from sepset.adopt import from_numpyro, network_from_numpyro
 from sepset.errors import (
     DataError,
     FormatError,
@@ -64,12 +65,14 @@ __all__ = [
     "compare",
     "examples",
     "from_networkx",
+    "from_numpyro",
     "from_pgmpy",
     "from_pyagrum",
     "learn",
     "limits",
     "load",
     "load_evidence",
+    "network_from_numpyro",
     "plots",
     "recipes",
     "save_evidence",

@@ -1,0 +1,1 @@
+"""A user's own NumPyro model function as a network, and the draws of their run."""

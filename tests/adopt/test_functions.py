@@ -1,0 +1,107 @@
+"""The ways in which people write models, and those whose meaning a network would change."""
+
+import jax.numpy as jnp
+import numpy as np
+import numpyro
+import numpyro.distributions as dist
+import pytest
+from numpyro import handlers, plate, sample
+from numpyro.infer.reparam import LocScaleReparam
+
+import sepset as sp
+
+X, Y = np.random.default_rng(0).normal(size=(2, 6))
+GROUP = np.array([2, 0, 1, 1, 0, 2])
+GAPPY = np.where(GROUP == 1, np.nan, Y)
+UNIT = dist.Normal(0, 1)
+
+
+def factors(N, y):
+    loadings = sample("loadings", UNIT.expand([3, 2]).to_event(2))
+    with plate("n", N):
+        z = sample("z", UNIT.expand([3]).to_event(1))
+        sample("y", dist.Normal(z @ loadings, 1).to_event(1), obs=y)
+
+
+def mixture(y):
+    with plate("components", 2):
+        centre = sample("centre", UNIT)
+    with plate("data", len(y)):
+        kind = sample("kind", dist.Categorical(jnp.ones(2) / 2), infer={"enumerate": "parallel"})
+        sample("obs", dist.Normal(centre[kind], 1), obs=y)
+
+
+@handlers.reparam(config={"level": LocScaleReparam(0)})
+def decentred(group, y):
+    mean = sample("mean", UNIT)
+    with plate("groups", len(np.unique(group))):
+        level = sample("level", dist.Normal(mean, 1))
+    sample("y", dist.Normal(level[group], 1), obs=y)
+
+
+def contest(home, away, y):
+    skill = sample("skill", UNIT.expand([3]))
+    sample("y", dist.Bernoulli(logits=skill[home] - skill[away]), obs=y)
+
+
+def imputed(x, seen, y):
+    with plate("rows", len(y)):
+        x = sample("x", UNIT, obs=x, obs_mask=seen)
+    sample("y", dist.TruncatedNormal(sample("slope", UNIT) * x, 1, low=-9), obs=y)
+
+
+@pytest.mark.parametrize(
+    ("model", "data", "parents"),
+    [
+        (factors, {"N": 6, "y": np.c_[X, Y]}, {"loadings", "z"}),
+        (mixture, {"y": Y}, {"centre", "kind"}),
+        (decentred, {"group": GROUP, "y": Y}, {"mean", "level_decentered"}),
+        (contest, {"home": GROUP, "away": GROUP[::-1], "y": Y > 0}, {"home", "away", "skill"}),
+        (imputed, {"x": GAPPY, "seen": GROUP != 1, "y": Y}, {"x", "slope"}),
+    ],
+)
+def test_sites_become_nodes(model, data, parents):
+    assert set(sp.network_from_numpyro(model, data).graph.parents("y")) == parents
+
+
+def line(feature):
+    def model(x, y):
+        sample("y", dist.Normal(sample("slope", UNIT) * feature(x), 1), obs=y)
+
+    return model
+
+
+def walk(x, y):
+    sample("y", dist.Normal(sample("z", dist.GaussianRandomWalk(1.0, len(y))), 1), obs=y)
+
+
+def subsampled(x, y):
+    with plate("rows", len(y), subsample_size=2) as batch:
+        sample("y", UNIT, obs=y[batch])
+
+
+@pytest.mark.parametrize(
+    ("model", "message"),
+    [
+        (line(lambda x: x - x.mean()), "depend on no other row"),
+        (line(jnp.cumsum), "depend on no other row"),
+        (line(lambda x: jnp.arange(len(x))), "depend on no other row"),
+        (line(lambda x: X), "pass all data as arguments"),
+        (line(np.exp), "hands 'x' to NumPy"),
+        (line(lambda x: x + numpyro.param("shift", 0.0)), "numpyro.param for 'shift'"),
+        (handlers.scale(line(abs), 2.0), "is scaled"),
+        (walk, "'z' ties the rows together"),
+        (subsampled, "subsamples"),
+        (lambda x, y: sample("y", UNIT, obs=2 * y), "just as it is passed"),
+        (lambda x, y: sample("y", dist.Normal(x[:, None]), obs=y), "counts each many times"),
+        (lambda x, y: numpyro.factor("penalty", -y.sum()), "is a factor"),
+    ],
+)
+def test_what_would_change_its_meaning_is_refused(model, message):
+    with pytest.raises(sp.ModelError, match=message):
+        sp.from_numpyro(model, {"x": X, "y": Y})
+
+
+def test_a_misspelt_argument_is_named():
+    with pytest.raises(sp.DataError, match=r"no argument 'hom'.*'home'"):
+        sp.from_numpyro(contest, {"hom": GROUP, "y": Y})
