@@ -12,6 +12,17 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
+ON_JAX = {"adopt", "mixed", "plots", "recipes", "samplers"}
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Two workers, one mostly for JAX and one for Numba, so that few kernels compile twice."""
+    for item in items:
+        item.add_marker(
+            pytest.mark.xdist_group("jax" if item.path.parent.name in ON_JAX else "numba")
+        )
+
 
 @pytest.fixture(scope="session")
 def data():

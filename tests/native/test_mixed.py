@@ -62,7 +62,7 @@ def made_up_fit(**fields):
         "n_steps": rng.integers(99, size=(2, 8)),
         "energy": np.where(rng.random((2, 8)) < 0.5, np.inf, -1.5),
     }
-    figures = 4.5, False, 7, 2, 1.5, np.nan, 9.0, 3, np.inf, ("w",), ("flat", "w | sd")
+    figures = 4.5, False, 7, 2, 1.5, np.nan, 9.0, 3, 8.0, np.inf, ("w",), ("flat", "w | sd")
     rows = Observed(np.array([0, 1, 5, 2**40]), values, np.array([1, 0, 2.5, 1]))
     fit = MixedFit(
         *(model, model, Diagnostics("nuts", *figures), [5, 2**62], 16, ("sick",)),

@@ -90,7 +90,7 @@ def test_every_part_of_a_fit_is_stored(path):
     (posterior := MAKERS["sampled"]()).save(path)
     stored = document(path)
     assert set(stored) == {"format", "version", "kind", *vars(posterior._fit)}
-    mixed_only = {"pareto_k", "integrated", "symmetric"}
+    mixed_only = {"tail_ess", "pareto_k", "integrated", "symmetric"}
     assert set(stored["diagnostics"]) == set(vars(posterior.diagnostics)) - mixed_only
 
 

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from sepset.data.observed import Observed
 from sepset.formats.native.entries import Entry, plain
 from sepset.formats.native.models import read_variable
-from sepset.inference.mixed.inputs import nesting_key, nestings
 from sepset.model.mixed import MixedModel
+from sepset.model.nesting import nesting_key, nestings
 from sepset.model.quantity import Grouping, Quantity
 from sepset.model.variable import Variable
 

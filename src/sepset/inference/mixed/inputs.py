@@ -13,6 +13,7 @@ from sepset.data.measured import NEW_GROUP, group_codes
 from sepset.data.observed import Observed, present
 from sepset.errors import DataError, suggest
 from sepset.model.mixed import MixedModel
+from sepset.model.nesting import nesting_key, nestings
 from sepset.model.variable import Variable
 
 
@@ -24,20 +25,6 @@ class Groups:
     inputs: Mapping[str, NDArray[Any]] = field(default_factory=dict)
     """(groups, ...) Those that are `per` a group, and by `nesting_key`, the outer groups' codes."""
     allow_new: bool = True
-
-
-def nestings(model: MixedModel) -> list[tuple[str, str]]:
-    """Each grouping column whose priors use another's values, with that outer one."""
-    pairs = (
-        (node.per, model.per(parent))
-        for node in model.parameters.values()
-        for parent in node.parents
-    )
-    return list(dict.fromkeys((a, b) for a, b in pairs if a and b and a != b))
-
-
-def nesting_key(inner: str, outer: str) -> str:
-    return f"{inner} | {outer}"
 
 
 def prepared(model: MixedModel, groups: Groups, rows: Observed, targets: Sequence[str]) -> Observed:

@@ -6,8 +6,9 @@ from sepset.arrays import Codes
 from sepset.data.measured import group_codes, levels_of
 from sepset.data.observed import Observed, present
 from sepset.errors import DataError
-from sepset.inference.mixed.inputs import Groups, any_entry, nesting_key, nestings, not_nested
+from sepset.inference.mixed.inputs import Groups, any_entry, not_nested
 from sepset.model.mixed import MixedModel
+from sepset.model.nesting import nesting_key, nestings
 from sepset.model.variable import Variable
 
 

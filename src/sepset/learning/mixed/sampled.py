@@ -10,7 +10,7 @@ import numpy as np
 from sepset.arrays import Floats, Ints
 from sepset.data.observed import Observed, present
 from sepset.errors import DataError, ImpossibleEvidence, ModelError
-from sepset.inference.mixed.inputs import any_entry, needed_rows, nesting_key
+from sepset.inference.mixed.inputs import any_entry, needed_rows
 from sepset.inference.traced.answerer import invalid_distribution
 from sepset.inference.traced.distributions import NEVER
 from sepset.inference.traced.patterns import by_pattern
@@ -21,6 +21,7 @@ from sepset.learning.mixed.chains import Chains, Target, Watched
 from sepset.learning.mixed.density import Data, Density
 from sepset.learning.mixed.result import MixedFit
 from sepset.learning.mixed.unknowns import Levels, Unknowns
+from sepset.model.nesting import nesting_key
 
 _STARTS = 32
 
