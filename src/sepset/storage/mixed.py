@@ -13,7 +13,6 @@ from sepset.formats.native.entries import Entry
 from sepset.formats.native.matching import profile_of
 from sepset.formats.native.mixed import NETWORK, NUMERIC, Supplier, mixed_document, read_mixed
 from sepset.formats.native.models import node_documents, read_nodes, variable_document
-from sepset.learning.mixed.recognising import training_checksum
 from sepset.learning.mixed.result import MixedFit
 from sepset.learning.result import Diagnostics
 from sepset.model.gaussian import Lines
@@ -37,6 +36,9 @@ def save_mixed_fit(fit: MixedFit, path: formats.PathLike) -> None:
 
 
 def _document(fit: MixedFit) -> dict[str, Any]:
+    # Loading must not wait for the table libraries.
+    from sepset.learning.mixed.recognising import training_checksum
+
     more = ("tail_ess", "pareto_k", "integrated", "symmetric")
     checksum = training_checksum(fit) if fit.sampled else None
     learned = map(fit.model.node, _with_priors(fit.prior))
