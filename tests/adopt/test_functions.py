@@ -1,5 +1,6 @@
 """The ways in which people write models, and those whose meaning a network would change."""
 
+import jax
 import jax.numpy as jnp
 import numpy as np
 import numpyro
@@ -19,7 +20,7 @@ UNIT = dist.Normal(0, 1)
 def factors(N, y):
     loadings = sample("loadings", UNIT.expand([3, 2]).to_event(2))
     with plate("n", N):
-        z = sample("z", UNIT.expand([3]).to_event(1))
+        z = sample("z", dist.Normal(jnp.zeros(3), 1).to_event(1))
         sample("y", dist.Normal(z @ loadings, 1).to_event(1), obs=y)
 
 
@@ -44,6 +45,15 @@ def contest(home, away, y):
     sample("y", dist.Bernoulli(logits=skill[home] - skill[away]), obs=y)
 
 
+def unlike(group, y):
+    level = sample("level", dist.Normal(0, jnp.array([1, 1, 1, 9])))
+    sample("y", dist.Normal(level[group], 1), obs=y)
+
+
+def encoded(group, y):
+    sample("y", dist.Normal(jax.nn.one_hot(group, 3) @ sample("level", UNIT.expand([3]))), obs=y)
+
+
 def imputed(x, seen, y):
     with plate("rows", len(y)):
         x = sample("x", UNIT, obs=x, obs_mask=seen)
@@ -57,6 +67,8 @@ def imputed(x, seen, y):
         (mixture, {"y": Y}, {"centre", "kind"}),
         (decentred, {"group": GROUP, "y": Y}, {"mean", "level_decentered"}),
         (contest, {"home": GROUP, "away": GROUP[::-1], "y": Y > 0}, {"home", "away", "skill"}),
+        (unlike, {"group": GROUP, "y": Y}, {"group", "level"}),
+        (encoded, {"group": GROUP, "y": Y}, {"group", "level"}),
         (imputed, {"x": GAPPY, "seen": GROUP != 1, "y": Y}, {"x", "slope"}),
     ],
 )
@@ -105,3 +117,15 @@ def test_what_would_change_its_meaning_is_refused(model, message):
 def test_a_misspelt_argument_is_named():
     with pytest.raises(sp.DataError, match=r"no argument 'hom'.*'home'"):
         sp.from_numpyro(contest, {"hom": GROUP, "y": Y})
+
+
+@pytest.mark.parametrize("run_first", [True, False])
+def test_an_outside_array_can_be_used_in_both_precisions(run_first):
+    knots = np.array([0.1, 0.2])
+    distances = jax.jit(lambda x: x - knots)
+    if run_first:
+        distances(1.0)
+    model = line(lambda x: abs(x[:, None] - knots).sum(1))
+    network = sp.network_from_numpyro(model, {"x": X, "y": Y})
+    assert set(network.graph.parents("y")) == {"x", "slope"}
+    np.testing.assert_allclose(distances(np.zeros(2)), -knots)

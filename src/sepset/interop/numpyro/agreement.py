@@ -118,10 +118,10 @@ def _known(layout: Layout, call: Call, trace: Trace) -> tuple[dict[str, Any], di
                 -1, *place.shape
             )
     for name, given in layout.given.items():
-        values = call.data[name][layout.groupings[given.per].positions if given.per else ...]
+        values = call.data[name]
         coded = values if given.labels is None else np.searchsorted(given.labels, values.ravel())
         varying[given.per][name] = coded
     for per, grouping in layout.groupings.items():
-        codes = grouping.codes(call.data[per])
-        varying[None] |= {name: values[codes] for name, values in varying[per].items()}
+        entries = grouping.entries(call.data[per])
+        varying[None] |= {name: values[entries] for name, values in varying[per].items()}
     return shared, varying

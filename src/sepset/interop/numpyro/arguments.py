@@ -8,6 +8,7 @@ import narwhals as nw
 import numpy as np
 
 from sepset.errors import DataError, ModelError, suggest
+from sepset.interop.numpyro.isolation import isolated
 
 _NOT_KEYWORDS = (inspect.Parameter.VAR_POSITIONAL, inspect.Parameter.VAR_KEYWORD)
 
@@ -47,7 +48,8 @@ def call_of(function: Any, data: Any, constants: Mapping[str, Any] | None) -> Ca
     # A short list is more likely a setting, such as the widths of layers.
     rows = max((len(v) for v in data.values() if isinstance(v, list) or _is_array(v)), default=0)
     data = {n: _array(v) if isinstance(v, list) and len(v) == rows else v for n, v in data.items()}
-    return Call(function, *({n: plain(v) for n, v in part.items()} for part in (data, constants)))
+    parts = ({name: plain(value) for name, value in part.items()} for part in (data, constants))
+    return Call(isolated(function), *parts)
 
 
 def plain(value: Any) -> Any:

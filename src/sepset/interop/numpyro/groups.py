@@ -25,8 +25,8 @@ class Grouping(NamedTuple):
     positions: Ints
     """Each label's entry."""
 
-    def codes(self, column: Any) -> Ints:
-        return np.searchsorted(self.labels, np.ravel(column))
+    def entries(self, column: Any) -> Ints:
+        return self.positions[np.searchsorted(self.labels, np.ravel(column))]
 
 
 def counted_groupings(survey: Survey) -> dict[str, Grouping]:

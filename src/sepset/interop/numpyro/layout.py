@@ -43,22 +43,21 @@ class Layout(NamedTuple):
     given: Mapping[str, Given]
 
     def by_level(self, site: str, values: Any, lead: int = 0) -> Any:
-        """A site's values with the rows, or the known groups, first after `lead` other axes."""
+        """A site's values with the rows, or the groups, first after `lead` other axes."""
         place = self.places[site]
         if place.axis is None:
             return values
         order = [axis for axis in range(values.ndim) if axis != lead + place.axis]
-        values = values.transpose([*order[:lead], lead + place.axis, *order[lead:]])
-        return values.take(self.groupings[place.per].positions, lead) if place.per else values
+        return values.transpose([*order[:lead], lead + place.axis, *order[lead:]])
 
     def table(self, names: Sequence[str]) -> dict[str, Any]:
         """The training rows."""
         data = self.survey.call.data
         table = {name: data[name] for name in names if name in data}
         for per, grouping in self.groupings.items():
-            codes = grouping.codes(data[per])
-            table[per] = grouping.labels[codes]
-            table |= {n: data[n][grouping.positions[codes]] for n in grouping.inputs if n in names}
+            table[per] = data[per].ravel().astype(np.int64)
+            entries = grouping.entries(data[per])
+            table |= {name: data[name][entries] for name in grouping.inputs if name in names}
         return table
 
 

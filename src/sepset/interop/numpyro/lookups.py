@@ -32,6 +32,9 @@ class _Value(NamedTuple):
     compute: Callable[[], Any]
 
 
+_Finder = Callable[[Survey], Iterator[Lookup]]
+
+
 def lookups_in(survey: Survey) -> list[Lookup]:
     """The training rows' own indices are checked on the way."""
     sites, none = survey.trace.sites, frozenset[str]()
@@ -52,12 +55,12 @@ def lookups_in(survey: Survey) -> list[Lookup]:
         _Value(frozenset([name]), none, partial(np.asarray, blank))
         for name, blank in zip(sites, blanks, strict=True)
     ]
-    gathers: list[Any] = []
-    _follow(jax.make_jaxpr(traceable)(columns, blanks), inputs, gathers)
-    return [lookup for gather in gathers for lookup in _lookups(survey, *gather)]
+    found: list[_Finder] = []
+    _follow(jax.make_jaxpr(traceable)(columns, blanks), inputs, found)
+    return [lookup for finder in found for lookup in finder(survey)]
 
 
-def _follow(closed: Any, inputs: Sequence[_Value], gathers: list[Any]) -> list[_Value]:
+def _follow(closed: Any, inputs: Sequence[_Value], found: list[_Finder]) -> list[_Value]:
     known = dict(zip(closed.jaxpr.invars, inputs, strict=True))
     known.update(zip(closed.jaxpr.constvars, map(_constant, closed.consts), strict=True))
 
@@ -67,11 +70,13 @@ def _follow(closed: Any, inputs: Sequence[_Value], gathers: list[Any]) -> list[_
     for step in closed.jaxpr.eqns:
         operands = list(map(of, step.invars))
         if inner := _CALLS.get(step.primitive.name):
-            results = _follow(step.params[inner], operands, gathers)
+            results = _follow(step.params[inner], operands, found)
         else:
             results = _results(step, operands)
         if step.primitive.name == "gather" and operands[1].arguments:
-            gathers.append((step, *operands))
+            found.append(partial(_lookups, step, operands[0], operands[1]))
+        elif step.params.get("name") == "_one_hot":
+            found.append(partial(_encoded, operands[0]))
         known.update(zip(step.outvars, results, strict=True))
     return list(map(of, closed.jaxpr.outvars))
 
@@ -98,7 +103,14 @@ def _results(step: Any, operands: Sequence[_Value]) -> list[_Value]:
     return [result(*each) for each in enumerate(step.outvars)]
 
 
-def _lookups(survey: Survey, step: Any, array: _Value, index: _Value) -> Iterator[Lookup]:
+def _encoded(index: _Value, survey: Survey) -> Iterator[Lookup]:
+    """`one_hot` turns any index that it does not know into zeros."""
+    for name in sorted(index.arguments):
+        _labels(name, survey.call.data[name])
+        yield Lookup(name, frozenset(), 0, None)
+
+
+def _lookups(step: Any, array: _Value, index: _Value, survey: Survey) -> Iterator[Lookup]:
     axes = step.params["dimension_numbers"].start_index_map
     sizes = np.take(step.invars[0].aval.shape, axes)
     positions = np.asarray(index.compute()).reshape(-1, len(axes))

@@ -20,7 +20,7 @@ class Cut(NamedTuple):
         numbers: Any = jnp if isinstance(array, jax.core.Tracer) else np
         shape = jnp.shape(array)
         padded = (1,) * (len(self.before) + event_dim - len(shape)) + shape
-        first = numbers.reshape(array, padded)[(slice(None),) * self.axis + (slice(1),)]
+        first = numbers.asarray(array).reshape(padded)[(slice(None),) * self.axis + (slice(1),)]
         event = padded[len(self.before) :]
         return numbers.broadcast_to(first, self.single + event).reshape(self.after + event)
 

@@ -93,6 +93,10 @@ def blaming(what: str) -> Iterator[None]:
         raise
     except Exception as error:
         cause = str(error).strip().partition("\n")[0]
+        if "RuntimeProgramInputMismatch" in cause or "verifier errors" in cause:
+            what = (
+                "the model may use a NumPy array that JAX holds in 32 bits; pass it as a constant"
+            )
         raise ModelError(f"{what} ({type(error).__name__}: {cause})") from error
 
 

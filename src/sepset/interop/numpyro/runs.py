@@ -14,6 +14,7 @@ from sepset.arrays import Floats
 from sepset.errors import DataError, ModelError, suggest
 from sepset.interop.numpyro.agreement import QUICKLY
 from sepset.interop.numpyro.arguments import Call, plain
+from sepset.interop.numpyro.isolation import isolated
 from sepset.interop.numpyro.layout import Layout
 from sepset.interop.numpyro.running import HANDLERS, blaming, on_device
 from sepset.interop.numpyro.survey import Survey
@@ -78,7 +79,13 @@ def _draws(samples: Any, layout: Layout) -> dict[str, Floats]:
                 f"the draws of {name!r} have the shape {shape}, but must be (chains, draws) and "
                 f"then {expected}; use get_samples(group_by_chain=True) of a run on this data"
             )
-    return {name: layout.by_level(name, _widened(samples, name, layout), 2) for name in parameters}
+    return {name: _of_known(name, _widened(samples, name, layout), layout) for name in parameters}
+
+
+def _of_known(name: str, draws: Floats, layout: Layout) -> Any:
+    """Without the groups that have no training row, whose draws tell no more than the prior."""
+    draws, per = layout.by_level(name, draws, 2), layout.places[name].per
+    return draws.take(layout.groupings[per].positions, 2) if per else draws
 
 
 def _widened(samples: Mapping[str, Any], name: str, layout: Layout) -> Floats:
@@ -150,9 +157,9 @@ def _checked_energy(state: Any, survey: Survey) -> bool:
     recorded, call = np.asarray(recorded), survey.call
     position = {name: np.asarray(z)[(0,) * recorded.ndim] for name, z in state.z.items()}
     with HANDLERS, jax.enable_x64(recorded.dtype == np.float64), blaming("the run does not fit"):
-        arguments = on_device(call)
+        model, arguments = isolated(call.function), on_device(call)
         energy = jax.jit(
-            lambda z: potential_energy(call.function, (), arguments, z), compiler_options=QUICKLY
+            lambda z: potential_energy(model, (), arguments, z), compiler_options=QUICKLY
         )
         found = float(energy(position))
     if not abs(found - recorded.flat[0]) <= 0.02 + 3e-5 * abs(found):
