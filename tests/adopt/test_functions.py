@@ -129,3 +129,15 @@ def test_an_outside_array_can_be_used_in_both_precisions(run_first):
     network = sp.network_from_numpyro(model, {"x": X, "y": Y})
     assert set(network.graph.parents("y")) == {"x", "slope"}
     np.testing.assert_allclose(distances(np.zeros(2)), -knots)
+
+
+def test_a_binomial_whose_trials_are_an_input_can_be_saved(tmp_path):
+    def model(trials, y):
+        sample("y", dist.Binomial(trials, sample("chance", dist.Beta(1, 1))), obs=y)
+
+    data = {"trials": GROUP + 2, "y": GROUP}
+    draws = {"chance": np.random.default_rng(0).beta(7, 13, (2, 1000))}
+    posterior = sp.from_numpyro(model, data, draws)
+    posterior.save(path := tmp_path / "fit.sepset")
+    loaded = sp.load(path, model=sp.network_from_numpyro(model, data))
+    assert loaded.query("y", {"trials": 20}).mean == pytest.approx(7, abs=0.2)

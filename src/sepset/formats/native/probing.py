@@ -10,6 +10,7 @@ import numpy as np
 from numpyro.distributions import biject_to
 
 from sepset.arrays import Floats
+from sepset.errors import ModelError
 from sepset.formats.native.probes import (
     Probes,
     as_argument,
@@ -22,6 +23,8 @@ from sepset.formats.native.probes import (
 from sepset.model.continuous import Distributed
 from sepset.model.gaussian import Lines
 from sepset.model.mixed import MixedModel
+from sepset.model.sampling import sample
+from sepset.model.tracing import innermost
 
 _PROBES = 64
 _MOST_ENTRIES = 2**20  # Up to here, a variable with many states gets more probes.
@@ -126,8 +129,8 @@ def _drawn(model: MixedModel, name: str, values: Mapping[str, Any], key: Any) ->
         return _on_line(model.conditionals[name], parents, jax.random.normal(key))
     made = node.distribution(*parents.values())
     try:
-        return made.sample(key)
-    except NotImplementedError:  # An improper prior, or a user's own distribution.
+        return sample(made, innermost(made), key)
+    except ModelError:  # An improper prior, or a user's own distribution.
         if model.forms[name].whole:
             return made.support.feasible_like(jnp.zeros(made.shape()))
         onto = biject_to(made.support)

@@ -10,8 +10,8 @@ from jax.scipy.linalg import solve_triangular
 from jax.scipy.special import ndtr
 from numpyro.distributions.transforms import AffineTransform, ComposeTransform
 
-from sepset.inference.traced.sampling import sample
 from sepset.inference.traced.validity import checked, has_nan, with_numbers
+from sepset.model.sampling import sample
 from sepset.model.tracing import innermost
 
 NEVER = -1e100
