@@ -114,6 +114,26 @@ def test_what_would_change_its_meaning_is_refused(model, message):
         sp.from_numpyro(model, {"x": X, "y": Y})
 
 
+def test_a_gap_does_not_hide_that_rows_are_mixed():
+    def centred(x, y):
+        sample("x", UNIT, obs=x)
+        sample("y", dist.Normal(sample("slope", UNIT) * (x - x.mean())), obs=y)
+
+    with pytest.raises(sp.ModelError, match="depend on no other row"):
+        sp.network_from_numpyro(centred, {"x": GAPPY, "y": Y})
+
+
+def test_groups_counted_from_their_index_may_have_inputs():
+    def towns(town, height, y):
+        slope = sample("slope", UNIT)
+        with plate("towns", len(np.unique(town))):
+            level = sample("level", dist.Normal(slope * height))
+        sample("y", dist.Normal(level[town]), obs=y)
+
+    network = sp.network_from_numpyro(towns, {"town": GROUP, "height": X[:3], "y": Y})
+    assert set(network.graph.parents("level")) == {"slope", "height"}
+
+
 def test_a_misspelt_argument_is_named():
     with pytest.raises(sp.DataError, match=r"no argument 'hom'.*'home'"):
         sp.from_numpyro(contest, {"hom": GROUP, "y": Y})

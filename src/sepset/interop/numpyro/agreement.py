@@ -37,11 +37,13 @@ def check_agreement(layout: Layout, model: MixedModel) -> None:
             terms({n: width * random.normal(size=site.shape) for n, site in sites.items()})
             for width in _WIDTHS
         ]
-    gaps = any(np.isnan(call.data[name]).any() for name in survey.observed.values())
+    observed = [call.data[name].reshape(survey.size, -1) for name in survey.observed.values()]
+    gaps = np.isnan(np.hstack(observed)).any(axis=1)
     for name in sites:
         theirs, ours = np.moveaxis(np.array([each[name] for each in found]), 1, 0)
-        # The function has no density for a row whose gap it computes with.
-        agree = np.isclose(theirs, ours, 1e-9, 1e-9, equal_nan=True) | (np.isnan(theirs) & gaps)
+        agree = np.isclose(theirs, ours, 1e-9, 1e-9, equal_nan=True)
+        if layout.places[name].in_rows:  # The function has no density where it computes with a gap.
+            agree |= np.isnan(theirs) & gaps
         if not agree.all():
             raise ModelError(
                 f"the site {name!r} has another density when the model is run on one row at a "

@@ -9,7 +9,7 @@ import jax
 from sepset.errors import DataError, ModelError, suggest
 from sepset.interop.numpyro.agreement import check_agreement
 from sepset.interop.numpyro.arguments import Call
-from sepset.interop.numpyro.groups import Grouping, counted_groupings, indexed_groupings
+from sepset.interop.numpyro.groups import Grouping, counted_groupings, first_row, indexed_groupings
 from sepset.interop.numpyro.layout import Layout, laid_out
 from sepset.interop.numpyro.lookups import lookups_in
 from sepset.interop.numpyro.nodes import nodes_of
@@ -47,7 +47,8 @@ def _layouts(call: Call) -> Iterator[Layout]:
     """Effects that are not alike and independent from group to group stay one array."""
     survey = surveyed(call)
     counted = counted_groupings(survey)
-    rows = row_axes(survey, {n: a for g in counted.values() for n, a in g.axes.items()})
+    grouped = {name: axis for each in counted.values() for name, axis in each.axes.items()}
+    rows = row_axes(survey, first_row(survey, counted), grouped)
     with blaming("the model failed on its data"):
         lookups = lookups_in(survey)
     for guessed in _fewer(indexed_groupings(survey, lookups, rows)):

@@ -2,12 +2,14 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from sepset.arrays import Ints
 from sepset.errors import ModelError
+from sepset.interop.numpyro.arguments import Call
 from sepset.interop.numpyro.lookups import Lookup
 from sepset.interop.numpyro.running import blaming, outline
 from sepset.interop.numpyro.survey import Survey, changed_axes
@@ -54,6 +56,12 @@ def counted_groupings(survey: Survey) -> dict[str, Grouping]:
     return groupings
 
 
+def first_row(survey: Survey, groupings: Mapping[str, Grouping]) -> Call:
+    """One row, which is in the first group of each grouping."""
+    call = survey.on_rows([0])
+    return call.with_data({n: np.full_like(call.data[n], g.first) for n, g in groupings.items()})
+
+
 def indexed_groupings(
     survey: Survey, lookups: Sequence[Lookup], rows: Mapping[str, int]
 ) -> dict[str, Grouping]:
@@ -81,12 +89,18 @@ def _axes(survey: Survey, indexed: set[str], size: int) -> dict[str, int]:
 
 
 def _shrinking(survey: Survey, name: str) -> dict[str, int]:
-    column = survey.call.data[name]
-    with blaming(f"the model failed with one value of {name!r}"):
-        fewer = outline(survey.call.with_data({name: np.full_like(column, column.min())})).sites
-    sites = survey.trace.sites
-    changed = {n: changed_axes(site, fewer[n]) for n, site in sites.items() if n in fewer}
-    return {n: axes[0] for n, axes in changed.items() if axes}
+    """The axes that shrink when all the rows are in one group."""
+    data, sites = survey.call.data, survey.trace.sites
+    column, found = data[name], dict[str, int]()
+    alike = {name: np.full_like(column, column.min())}
+    inputs = (*_inputs(survey, len(np.unique(column))), *_inputs(survey, column.max() + 1))
+    # An array with a value for each group would keep a site at its full size.
+    for cut in dict.fromkeys([(), inputs]):
+        with suppress(ModelError), blaming("the model failed with one group"):
+            fewer = outline(survey.call.with_data(alike | {n: data[n][:1] for n in cut})).sites
+            changed = {n: changed_axes(site, fewer[n]) for n, site in sites.items()}
+            found |= {n: axes[0] for n, axes in changed.items() if axes}
+    return found
 
 
 def _inputs(survey: Survey, size: int) -> tuple[str, ...]:

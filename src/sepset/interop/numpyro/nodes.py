@@ -8,6 +8,7 @@ import jax.numpy as jnp
 import numpy as np
 
 from sepset.errors import ModelError
+from sepset.interop.numpyro.groups import first_row
 from sepset.interop.numpyro.layout import Given, Layout, Place
 from sepset.interop.numpyro.one_row import Cut, one_row
 from sepset.interop.numpyro.programs import Program, programs_of
@@ -51,14 +52,10 @@ def _kinds(layout: Layout) -> dict[str, Any]:
 
 
 def _distributions(layout: Layout, known: Mapping[str, Any]) -> dict[str, Any]:
-    """The function is run on one row, which is in the first of all its groups."""
     survey, places = layout.survey, layout.places
     arguments = {name: _argument(given, known[name]) for name, given in layout.given.items()}
     for name in set(survey.observed.values()).difference(survey.opaque):
         arguments[name] = _like(survey.call.data[name], known[name])[None]
-    for name, grouping in layout.groupings.items():
-        column = survey.call.data[name]
-        arguments[name] = np.full_like(column[:1], grouping.first)
 
     def supply(site: Site) -> Any:
         place, whole = places[site.name], survey.trace.sites[site.name]
@@ -67,7 +64,7 @@ def _distributions(layout: Layout, known: Mapping[str, Any]) -> dict[str, Any]:
             value = placed(value[None], whole.shape, place.axis)
         return value if whole.observed is None else _like(np.asarray(whole.observed), value)
 
-    sites = run(survey.on_rows([0]).with_data(arguments), supply).sites
+    sites = run(first_row(survey, layout.groupings).with_data(arguments), supply).sites
     return {n: _own(site.core, survey.trace.sites[n], places[n]) for n, site in sites.items()}
 
 

@@ -57,10 +57,10 @@ def surveyed(call: Call) -> Survey:
     return Survey(call, trace, count, columns, opaque, observed)
 
 
-def row_axes(survey: Survey, grouped: Mapping[str, int]) -> dict[str, int]:
+def row_axes(survey: Survey, single: Call, grouped: Mapping[str, int]) -> dict[str, int]:
     """For each site that has one. `grouped` are the axes that shrink with the number of groups."""
     with blaming(f"the model failed on one row. {ROW_BY_ROW}"):
-        alone = outline(survey.on_rows([0])).sites
+        alone = outline(single).sites
     if list(alone) != list(sites := survey.trace.sites):
         raise ModelError("the model's sites depend on its rows; use one plate in place of a loop")
     # A plate's size may be written into the function.
