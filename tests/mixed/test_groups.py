@@ -63,6 +63,14 @@ def test_a_known_group_needs_nothing_but_its_label(posterior):
         posterior.with_new_groups().query("y", {"town": "d", "region": "north"})
 
 
+def test_numbered_groups_are_in_order():
+    rows = TRAIN | {"town": [10, 10, 10, 2, 2, 0]}
+    posterior = MODEL.fit(rows, seed=0)
+    assert posterior.states("town") == (0, 2, 10)
+    expected = exact("b", "north", -1.0)[0]
+    assert posterior.draws(4000)["level"][:, 1].mean() == pytest.approx(expected, abs=0.03)
+
+
 def test_a_group_lies_in_one_outer_group():
     with pytest.raises(sp.DataError, match="the 'town' 'a' must lie in exactly one 'region'"):
         MODEL.fit(TRAIN | {"region": ["south", *TRAIN["region"][1:]]})

@@ -3,6 +3,7 @@
 import subprocess
 import sys
 
+import jax
 import numpy as np
 import numpyro.distributions as dist
 import pandas as pd
@@ -92,3 +93,11 @@ assert model.query("y").mean == 1e9 + 0.25
 assert jax.config.values == before and jax.numpy.ones(1).dtype == "float32"
 """
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_an_outside_array_can_be_traced_in_either_precision():
+    weights = np.array([1.1, 2.2])
+    assert jax.jit(lambda x: x * weights)(1.0).dtype == np.float32
+    model = sp.BayesianNetwork(X, sp.Random("y", lambda x: dist.Normal(x * weights)))
+    assert model.query("y", {"x": 1.0}).mean.tolist() == [1.1, 2.2]
+    assert jax.jit(lambda x: x + weights)(1.0).dtype == np.float32

@@ -61,7 +61,7 @@ class _Survey:
         if self._categories:
             return _declared(self._name, self._categories)
         values = list(self._counts)
-        states = sorted(_merged(values if typed else as_numbers(values)), key=_natural)
+        states = sorted(_merged(values if typed else as_numbers(values)), key=natural_order)
         self._check_discrete(_require_some(self._name, states))
         self._check_unambiguous(states)
         return states
@@ -172,7 +172,7 @@ def _numbers(states: list[State]) -> list[float]:
     return [value for value in values if value is not None]
 
 
-def _natural(state: State) -> tuple[Any, ...]:
+def natural_order(state: State) -> tuple[Any, ...]:
     """Numbers by value, then text by its letters and its runs of digits: a2 is before a10."""
     text = str(state)
     if (number := as_number(state)) is not None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from sepset.errors import ModelError
@@ -94,10 +95,20 @@ class Distributed(ContinuousNode):
     def distribution(self, *parents: Any) -> Any:
         """Given the parents' values for one row, in their order."""
         if hasattr(self._distribution, "log_prob"):
-            return self._distribution
+            return self._isolated
         if vars(self)["_by_name"]:
-            return self._distribution(**dict(zip(self.parents, parents, strict=True)))
-        return self._distribution(*parents)
+            return self._isolated(**dict(zip(self.parents, parents, strict=True)))
+        return self._isolated(*parents)
+
+    @cached_property
+    def _isolated(self) -> Any:
+        """It sees outside names as they are when its first network is built."""
+        from sepset.model.isolation import isolated
+
+        return isolated(self._distribution)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_isolated"}
 
 
 class Parameter(Distributed):

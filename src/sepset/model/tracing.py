@@ -13,6 +13,9 @@ from sepset.model.mixed import Form
 from sepset.model.quantity import Quantity
 from sepset.model.variable import Variable
 
+CALLS = {"jit": "jaxpr", "pjit": "jaxpr", "custom_jvp_call": "call_jaxpr"}
+"""The steps of a trace that call another, and where each keeps it."""
+
 _TRACER_ERRORS = (jax.errors.ConcretizationTypeError, jax.errors.TracerArrayConversionError)
 
 

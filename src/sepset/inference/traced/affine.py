@@ -10,6 +10,8 @@ from typing import Any
 import numpy as np
 from jax.extend.core import Literal
 
+from sepset.model.tracing import CALLS
+
 
 class Degree(IntEnum):
     CONSTANT = 0
@@ -32,7 +34,6 @@ _LINEAR_IN = {
     "select_n": slice(1, None),
     "triangular_solve": slice(1, 2),
 }
-_CALLS = {"jit": "jaxpr", "pjit": "jaxpr", "custom_jvp_call": "call_jaxpr"}
 
 
 def degrees(jaxpr: Any, inputs: Sequence[Degree]) -> list[Degree]:
@@ -46,7 +47,7 @@ def degrees(jaxpr: Any, inputs: Sequence[Degree]) -> list[Degree]:
         operands = list(map(of, step.invars))
         if not any(operands):
             continue
-        if inner := _CALLS.get(step.primitive.name):
+        if inner := CALLS.get(step.primitive.name):
             results = degrees(step.params[inner].jaxpr, operands)
         else:
             results = [_degree(step, operands)] * len(step.outvars)

@@ -8,7 +8,7 @@ import narwhals as nw
 import numpy as np
 
 from sepset.errors import DataError, ModelError, suggest
-from sepset.interop.numpyro.isolation import isolated
+from sepset.model.isolation import isolated
 
 _NOT_KEYWORDS = (inspect.Parameter.VAR_POSITIONAL, inspect.Parameter.VAR_KEYWORD)
 

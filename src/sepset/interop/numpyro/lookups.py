@@ -11,8 +11,8 @@ from jax.extend.core import Literal
 from sepset.errors import DataError, ModelError
 from sepset.interop.numpyro.running import run
 from sepset.interop.numpyro.survey import Survey
+from sepset.model.tracing import CALLS
 
-_CALLS = {"jit": "jaxpr", "pjit": "jaxpr", "custom_jvp_call": "call_jaxpr"}
 _BOUNDED = frozenset(["min", "max", "clamp", "rem", "scan", "while", "argmax", "argmin", "sign"])
 
 
@@ -69,7 +69,7 @@ def _follow(closed: Any, inputs: Sequence[_Value], found: list[_Finder]) -> list
 
     for step in closed.jaxpr.eqns:
         operands = list(map(of, step.invars))
-        if inner := _CALLS.get(step.primitive.name):
+        if inner := CALLS.get(step.primitive.name):
             results = _follow(step.params[inner], operands, found)
         else:
             results = _results(step, operands)

@@ -5,6 +5,7 @@ import numpy as np
 from sepset.arrays import Codes
 from sepset.data.measured import group_codes, levels_of
 from sepset.data.observed import Observed, present
+from sepset.data.states import natural_order
 from sepset.errors import DataError
 from sepset.inference.mixed.inputs import Groups, any_entry, not_nested
 from sepset.model.mixed import MixedModel
@@ -17,7 +18,8 @@ def groups_in(model: MixedModel, rows: Observed) -> Groups:
     for per in model.groupings:
         if not rows.seen(model.variables[per]).any():
             raise DataError(f"the training data needs the column {per!r}, to say each row's group")
-        levels[per] = levels_of(per, rows.values[per])
+        found = levels_of(per, rows.values[per]).states
+        levels[per] = Variable(per, sorted(found, key=natural_order))
     inputs = {}
     for name, node in model.inputs.items():
         if node.per:

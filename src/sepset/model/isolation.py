@@ -1,7 +1,7 @@
 """A function that sees its outside NumPy arrays through new views.
 
 JAX 0.10 remembers, by an array's identity, the precision in which it was first traced, and fails
-on it in the other. A run in 32 bits would break the conversion, and that would break later runs.
+on it in the other. A user's work in 32 bits would break ours, and ours would break theirs.
 """
 
 from contextlib import suppress
@@ -11,11 +11,17 @@ from types import CellType, FunctionType
 from typing import Any
 
 import numpy as np
+from numpyro.distributions import Distribution
 from numpyro.primitives import Messenger
 
 
 def isolated(function: Any) -> Any:
     """The helpers in its own module are followed too."""
+    if isinstance(function, Distribution):
+        vars(same := copy(function)).update(
+            {n: isolated(_viewed(v)) for n, v in vars(function).items()}
+        )
+        return same
     if isinstance(function, Messenger):
         handler = copy(function)
         handler.fn = isolated(function.fn)
