@@ -8,8 +8,6 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from sepset.inference.traced.compiling import quickly_compiled
-
 _BUFFER_CELLS = 2**18  # A chunk of a table then takes one call, whose results are not copied.
 _WORKING_POINTS = 2**16  # Evaluations of the model that are in memory at once.
 _COMPILING = threading.Lock()
@@ -44,7 +42,7 @@ class Mapped:
     def _program(self, *arguments: Any) -> Any:
         with _COMPILING:
             if self._compiled is None:
-                self._compiled = quickly_compiled(jax.jit(self._looped).lower(*arguments), 2)
+                self._compiled = jax.jit(self._looped).lower(*arguments).compile()
         assert self._compiled is not None
         return self._compiled(*arguments)
 

@@ -8,8 +8,10 @@ from typing import Any
 
 import jax
 
-from sepset.inference.traced.compiling import quickly_compiled
 from sepset.learning.mixed.chains import Target
+
+# The older emitters compile in half the time, and their code is as fast.
+_QUICK_ON_CPU = {"xla_cpu_use_fusion_emitters": False, "xla_backend_optimization_level": 1}
 
 
 def compiled(function: Callable[..., Any], target: Target, *example: Any) -> Any:
@@ -20,8 +22,16 @@ def compiled(function: Callable[..., Any], target: Target, *example: Any) -> Any
     if key not in target.compiled:
         lowered = jax.jit(partial(function, target.log_density)).lower(*arguments)
         pool = ThreadPoolExecutor(1, thread_name_prefix="sepset")
-        program = pool.submit(quickly_compiled, lowered, 1)
+        program = pool.submit(_compile, lowered)
         pool.shutdown(wait=False)
         import_module("arviz_stats.base")  # Every fit ends with it, and it takes as long.
         target.compiled[key] = program.result()
     return target.compiled[key]
+
+
+def _compile(lowered: Any) -> Any:
+    with jax.enable_x64():
+        try:
+            return lowered.compile(_QUICK_ON_CPU if jax.default_backend() == "cpu" else None)
+        except jax.errors.JaxRuntimeError:  # XLA's options come and go.
+            return lowered.compile()
