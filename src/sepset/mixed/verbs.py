@@ -37,7 +37,7 @@ class MixedVerbs(Network[Any]):
     @property
     def graph(self) -> DirectedGraph:
         """Of one row and the parameters."""
-        return self._mixed.model.row_graph
+        return cast(DirectedGraph, self._model.row_graph)
 
     @property
     def parameters(self) -> tuple[str, ...]:

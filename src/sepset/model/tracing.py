@@ -16,6 +16,9 @@ from sepset.model.variable import Variable
 CALLS = {"jit": "jaxpr", "pjit": "jaxpr", "custom_jvp_call": "call_jaxpr"}
 """The steps of a trace that call another, and where each keeps it."""
 
+QUICKLY = {"xla_backend_optimization_level": 0}
+"""Compiler options for a program that hardly runs."""
+
 _TRACER_ERRORS = (jax.errors.ConcretizationTypeError, jax.errors.TracerArrayConversionError)
 
 

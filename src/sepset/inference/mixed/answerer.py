@@ -16,6 +16,7 @@ from sepset.arrays import Floats, Ints
 from sepset.data.observed import Observed
 from sepset.inference.doubt import entropy
 from sepset.inference.mixed import weighted
+from sepset.inference.mixed.inputs import has_evidence
 from sepset.limits import current_limits, too_large
 from sepset.model.mixed import MixedModel
 from sepset.model.probabilities import shape_of
@@ -118,7 +119,7 @@ class Answerer(ABC):
 
     def samples_exactly(self, rows: Observed) -> bool:
         """Whether it is known beforehand that `completed` weights a row's samples alike."""
-        return not (rows.soft or rows.values.keys() & set(self.model.modelled))
+        return not has_evidence(self.model, rows)
 
     def chunk_rows(self, targets: Sequence[str]) -> int:
         variables = [self.model.variables[name] for name in targets]

@@ -15,8 +15,8 @@ from sepset.interop.numpyro.running import Site, Trace, blaming, run
 from sepset.interop.numpyro.survey import ROW_BY_ROW, placed
 from sepset.model.continuous import Distributed
 from sepset.model.mixed import MixedModel
+from sepset.model.tracing import QUICKLY
 
-QUICKLY = {"xla_backend_optimization_level": 0}
 _WIDTHS = (1.0, 0.3, 0.01)  # With large inputs, only points near 0 keep a link from saturating.
 
 

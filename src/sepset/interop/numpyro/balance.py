@@ -9,9 +9,9 @@ from numpyro import handlers
 from numpyro.infer.util import potential_energy, unconstrain_fn
 
 from sepset.errors import DataError
-from sepset.interop.numpyro.agreement import QUICKLY
 from sepset.interop.numpyro.layout import Layout
 from sepset.interop.numpyro.running import HANDLERS, blaming, on_device
+from sepset.model.tracing import QUICKLY
 
 _BATCHES, _EACH = 20, 20
 _MOST_ERRORS = 7  # By chance, one entry in a million is further out.

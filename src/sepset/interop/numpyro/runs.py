@@ -12,12 +12,12 @@ from numpyro.infer.util import potential_energy
 
 from sepset.arrays import Floats
 from sepset.errors import DataError, ModelError, suggest
-from sepset.interop.numpyro.agreement import QUICKLY
 from sepset.interop.numpyro.arguments import Call, plain
 from sepset.interop.numpyro.layout import Layout
 from sepset.interop.numpyro.running import HANDLERS, blaming, on_device
 from sepset.interop.numpyro.survey import Survey
 from sepset.model.isolation import isolated
+from sepset.model.tracing import QUICKLY
 
 _STATISTICS = {
     "diverging": ("diverging", bool),

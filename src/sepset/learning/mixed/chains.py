@@ -8,6 +8,8 @@ from numpy.typing import NDArray
 from sepset.arrays import Flags, Floats
 from sepset.learning.result import Diagnostics
 
+CHAINS = 4
+
 
 class Watched(NamedTuple):
     """Quantities as (chains, draws, quantities)."""

@@ -17,10 +17,10 @@ from sepset.inference.traced.plan import Plan
 from sepset.inference.traced.sites import Known, Sites
 from sepset.learning.mixed.centring import Reading
 from sepset.learning.mixed.unknowns import Levels, Placed, Unknowns
+from sepset.model.tracing import QUICKLY
 
 _WATCHED_ROWS = 16
 _REPORTED = 250  # Positions in one call of the reporting program.
-_QUICKLY = {"xla_backend_optimization_level": 0}
 
 
 class Data(NamedTuple):
@@ -93,7 +93,7 @@ class Density:
 
     @cached_property
     def _reporter(self) -> Any:
-        return jax.jit(jax.vmap(self._report, (0, None)), compiler_options=_QUICKLY)
+        return jax.jit(jax.vmap(self._report, (0, None)), compiler_options=QUICKLY)
 
     def _report(self, position: Any, data: Data) -> Report:
         placed, logs = self.unknowns.placed(position, data.levels, data.readings), []

@@ -13,13 +13,13 @@ from sepset.inference.arguments import check_count, entropy_from
 from sepset.inference.mixed.inputs import any_entry, needed_rows, prepared
 from sepset.learning.mixed import conjugate
 from sepset.learning.mixed.answering import USUAL_DRAWS
+from sepset.learning.mixed.chains import CHAINS
 from sepset.learning.mixed.groups import groups_in
 from sepset.learning.mixed.result import MixedFit
 from sepset.learning.result import Choices, Diagnostics
 from sepset.model.mixed import MixedModel
 from sepset.model.quantity import Quantity
 
-CHAINS = 4
 _METHODS = ("bayes", "variational")
 
 

@@ -11,8 +11,8 @@ from sepset.data.measured import group_codes
 from sepset.data.observed import Observed
 from sepset.extras import import_extra
 from sepset.learning.mixed.answering import asker_of
+from sepset.learning.mixed.chains import CHAINS
 from sepset.learning.mixed.export import every_unknown
-from sepset.learning.mixed.fit import CHAINS
 from sepset.learning.mixed.result import MixedFit
 from sepset.limits import current_limits
 from sepset.model.gaussian import Lines

@@ -6,11 +6,11 @@ from functools import partial
 import jax
 import numpy as np
 
-from sepset.learning.mixed.chains import Chains, Target, Watched
+from sepset.learning.mixed.chains import CHAINS, Chains, Target, Watched
 from sepset.learning.result import Diagnostics
 from sepset.learning.samplers import warming
 from sepset.learning.samplers.kernel import STATISTICS
-from sepset.learning.samplers.team import CHAINS, Draws, Team, assembled, halved, joined
+from sepset.learning.samplers.team import Draws, Team, assembled, halved, joined
 from sepset.learning.samplers.verdict import LEAST_ESS, Verdict, judge
 
 _FEWEST_JUDGED = 500

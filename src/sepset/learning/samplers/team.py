@@ -11,7 +11,7 @@ import jax
 import numpy as np
 
 from sepset.arrays import Floats
-from sepset.learning.mixed.chains import Target
+from sepset.learning.mixed.chains import CHAINS, Target
 from sepset.learning.samplers import warming
 from sepset.learning.samplers.blas import serial_blas
 from sepset.learning.samplers.chain import Chain, Run
@@ -19,7 +19,6 @@ from sepset.learning.samplers.compiling import compiled
 from sepset.learning.samplers.kernel import STATISTICS, transitions
 from sepset.limits import current_limits
 
-CHAINS = 4
 _FEWEST_TO_COMPARE = 50
 _RETUNED_FROM = 25
 _NUMBERS_WATCHED_AT_ONCE = 2**22

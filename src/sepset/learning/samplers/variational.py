@@ -15,11 +15,11 @@ from numpyro.distributions import Delta, ImproperUniform, constraints
 from numpyro.infer import Trace_ELBO
 
 from sepset.arrays import Floats
-from sepset.learning.mixed.chains import Chains, Target
+from sepset.learning.mixed.chains import CHAINS, Chains, Target
 from sepset.learning.result import Diagnostics
 from sepset.learning.samplers import warming
 from sepset.learning.samplers.compiling import compiled
-from sepset.learning.samplers.team import CHAINS, Team, assembled
+from sepset.learning.samplers.team import Team, assembled
 from sepset.learning.samplers.whitening import Whitening, laplace
 
 MOST_PARETO_K = 0.7
