@@ -7,8 +7,10 @@ TOP_DOWN = [
     *(
         "__main__",
         "cli",
+        "web",
         "__init__",
         "plots",
+        "diagnosis",
         "load",
         "adopt",
         "recipes",
