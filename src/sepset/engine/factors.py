@@ -19,6 +19,7 @@ PROBED = 2  # Give it a probe if it is kept.
 WANTED = 4 | PROBED | NEEDED  # Find its marginal.
 OPEN = 8 | PROBED | NEEDED  # Each lane brings its own evidence.
 MAXIMISED = 16 | PROBED | NEEDED  # Take its best state in place of the sum over its states.
+PAIRED = 32 | NEEDED  # Find its joint distribution with the question's `joint`, which it is not in.
 
 
 class Factors(NamedTuple):

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sepset.arrays import Flags, Floats, Ints
-from sepset.engine.factors import NEEDED, OPEN, PROBED, Factors, Question
+from sepset.engine.factors import NEEDED, OPEN, PAIRED, PROBED, Factors, Question
 from sepset.jit import helper, hot, inlined, kernel, spliced
 
 UNIT = -1  # The source of leaf 0, the number one: a lone table is contracted with it.
@@ -30,7 +30,7 @@ class Part(NamedTuple):
     probe: Ints
     """(variables,) Each one's probe leaf, or 0."""
     source: Ints
-    """(leaves,) A factor, or UNIT, PROBE or JOINT. The joint's leaf is last."""
+    """(leaves,) A factor, or UNIT, PROBE or JOINT. Last come the joint's leaf and its pairs'."""
     scope_start: Ints
     scopes: Ints
     log_constant: float
@@ -43,14 +43,17 @@ def relevant_part(factors: Factors, question: Question) -> Part:
     sizes, kept = np.zeros(n, np.int64), np.empty(len(question.weights), np.int64)
     relevant = _keep_allowed_states(factors, question, sizes, kept)
     possible = _rule_out_states(factors, relevant, sizes, kept)
-    capacity = len(factors.order) + n + 2
+    pairs = 0
+    for role in question.roles:
+        pairs += role & PAIRED == PAIRED
+    capacity = len(factors.order) + n + pairs + 2
     part = Part(
         sizes,
         kept,
         np.zeros(n, np.int64),
         np.empty(capacity, np.int64),
         np.zeros(capacity + 1, np.int64),
-        np.empty(len(factors.scopes) + n + len(question.joint), np.int64),
+        np.empty(len(factors.scopes) + n + (pairs + 1) * (len(question.joint) + 1), np.int64),
         0.0,
     )
     part.source[0] = UNIT
@@ -201,6 +204,12 @@ def _list_leaves(
     if len(question.joint):
         _append(part, leaves, JOINT, question.joint)
         leaves += 1
+    for variable, role in enumerate(question.roles):
+        if role & PAIRED == PAIRED and sizes[variable] > 1:
+            _append(part, leaves, JOINT, question.joint)
+            leaves += 1
+            part.scopes[part.scope_start[leaves]] = variable
+            part.scope_start[leaves] += 1
     return leaves, log_constant
 
 

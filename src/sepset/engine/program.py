@@ -60,7 +60,8 @@ def lay_out(part: Part, roles: Roles, tree: Tree) -> Program:
     start, tracked = np.zeros(len(tensors) + 1, np.int64), np.zeros(len(tensors), np.bool_)
     for variable, probe in enumerate(part.probe):
         tracked[probe] = probe != 0 and roles[variable] & WANTED == WANTED
-    tracked[leaves - 1] |= part.source[leaves - 1] == JOINT
+    for leaf, source in enumerate(part.source):
+        tracked[leaf] |= source == JOINT
     columns = rows = terms = 0
     for index, tensor in enumerate(tensors):
         start[index + 1] = start[index] + int(tensor.entries)

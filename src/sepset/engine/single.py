@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from sepset.arrays import Floats
-from sepset.engine.factors import WANTED, Factors, Question
-from sepset.engine.part import Part, fill_leaves, kept_entries, relevant_part
+from sepset.engine.factors import PAIRED, WANTED, Factors, Question
+from sepset.engine.part import JOINT, Part, fill_leaves, kept_entries, relevant_part
 from sepset.engine.passes import (
     LOG_SUMS,
     SAFE,
@@ -134,7 +134,22 @@ def _write_marginals(
 def _write_joint(
     factors: Factors, question: Question, part: Part, program: Program, found: Floats, out: Floats
 ) -> None:
-    leaf = leaf_count(program) - 1
-    entries = np.empty(program.start[leaf + 1] - program.start[leaf], np.int64)
-    for i in range(kept_entries(factors.state_start, question.joint, part, entries)):
-        out[entries[i]] = found[program.start[leaf] + i]
+    """A row for each joint state: its own entry, and then one for each paired variable's state."""
+    leaf, width, state_start = 0, 1, factors.state_start
+    while part.source[leaf] != JOINT:
+        leaf += 1
+    for variable, role in enumerate(question.roles):
+        width += (state_start[variable + 1] - state_start[variable]) * (role & PAIRED == PAIRED)
+    own, column = program.start[leaf], 1
+    rows = np.empty(program.start[leaf + 1] - own, np.int64)
+    for i in range(kept_entries(state_start, question.joint, part, rows)):
+        out[rows[i] * width] = found[own + i]
+    for variable, role in enumerate(question.roles):
+        if role & PAIRED == PAIRED:
+            first, size = state_start[variable], part.sizes[variable]
+            leaf += size > 1
+            at = program.start[leaf] if size > 1 else own
+            for i, row in enumerate(rows):
+                for j in range(size):
+                    out[row * width + column + part.kept[first + j]] = found[at + i * size + j]
+            column += state_start[variable + 1] - first

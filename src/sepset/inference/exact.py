@@ -1,7 +1,7 @@
 """Exact answers about one case, by name."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -9,7 +9,7 @@ import numpy as np
 
 from sepset.arrays import MAX_AXES, Floats
 from sepset.engine.best import best_assignments
-from sepset.engine.factors import MAXIMISED, WANTED, Factors, Question
+from sepset.engine.factors import MAXIMISED, PAIRED, WANTED, Factors, Question
 from sepset.engine.part import Part, relevant_part
 from sepset.engine.program import Program, lay_out
 from sepset.engine.single import PATIENCE, bytes_needed, fits, solve
@@ -51,7 +51,7 @@ class Exact:
 
     def __init__(self, model: DirectedModel | UndirectedModel, factors: Factors) -> None:
         self.variables = model.variables
-        self._forced = model.forced if isinstance(model, DirectedModel) else {}
+        self.forced = model.forced if isinstance(model, DirectedModel) else {}
         self.factors = factors
         self._count = len(self.factors.state_start) - 1
 
@@ -77,6 +77,25 @@ class Exact:
         question = self.question(given, slice(len(self.variables)), WANTED)
         probs, doubt = self._solved(question, given, len(question.weights))
         return Marginals(self.variables, self.factors.state_start, probs, doubt)
+
+    def beliefs(self, names: Sequence[str], given: Given) -> dict[str, Belief]:
+        """The marginals of some variables, from the part of the model that they need."""
+        question = self.question(given, list(map(self.variables.position, names)), WANTED)
+        probs, doubt = self._solved(question, given, len(question.weights))
+        found = Marginals(self.variables, self.factors.state_start, probs, doubt)
+        return {name: found[name] for name in names}
+
+    def pairs(self, joint: list[int], others: list[int], given: Given) -> Floats:
+        """P(a joint state of `joint`, a state of one of `others` | given), from one pass.
+
+        It has a row for each joint state, and a column for each state. `others` must ascend.
+        """
+        sizes = np.diff(self.factors.state_start)
+        rows, width = math.prod(sizes[joint].tolist()), int(sizes[others].sum()) + 1
+        if (needed := 8 * rows * width) > (budget := current_limits().memory):
+            raise too_large("these joint tables", needed, budget)
+        question = self.question(given, others, PAIRED)._replace(joint=np.array(joint, np.int64))
+        return self._solved(question, given, rows * width)[0].reshape(rows, width)[:, 1:]
 
     def most_probable(
         self, given: Given, targets: str | Iterable[str] | None, k: int
@@ -155,8 +174,8 @@ class Exact:
         if len(conflict) > _NAMED:
             listed += f" and {len(conflict) - _NAMED:,} more findings"
         cause = "cannot hold together" if len(conflict) > 1 else "cannot hold"
-        if self._forced:
-            cause += f" under do({', '.join(map(describe, self._forced, self._forced.values()))})"
+        if self.forced:
+            cause += f" under do({', '.join(map(describe, self.forced, self.forced.values()))})"
         subject = "the evidence" if row is None else f"row {row}"
         return ImpossibleEvidence(f"{subject} is impossible: {listed} {cause}", dict(conflict), row)
 
