@@ -2,6 +2,7 @@
 
 from sepset import examples, plots, recipes
 from sepset.adopt import from_numpyro, network_from_numpyro
+from sepset.diagnosis import Diagnosis, diagnose
 from sepset.errors import (
     DataError,
     FormatError,
@@ -40,6 +41,7 @@ __all__ = [
     "ContinuousBelief",
     "DataError",
     "Deterministic",
+    "Diagnosis",
     "Dirichlet",
     "Evaluation",
     "Factor",
@@ -63,6 +65,7 @@ __all__ = [
     "Table",
     "TooLarge",
     "compare",
+    "diagnose",
     "examples",
     "from_networkx",
     "from_numpyro",

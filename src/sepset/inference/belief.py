@@ -1,13 +1,15 @@
 """Answers about a single case."""
 
 import itertools
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
+
+import numpy as np
 
 from sepset.arrays import Floats, Ints
 from sepset.errors import UnknownName
 from sepset.inference.doubt import Doubt, Draws, entropy, required, warn_if_too_narrow
-from sepset.model.variable import Variable, Variables
+from sepset.model.variable import State, Variable, Variables
 
 
 class Belief(Mapping[Any, float]):
@@ -52,6 +54,15 @@ class Belief(Mapping[Any, float]):
     def effective_draws(self) -> float:
         """How many equally weighted draws the interval and the split are worth."""
         return self._draws().effective
+
+    def _interval_of(self, states: Sequence[State], level: float) -> tuple[float, float]:
+        """For the probability of being in any of these states of one variable."""
+        positions = [position for position, state in enumerate(self) if state in states]
+        probs, effective = self._draws()
+        either = np.minimum(probs[positions].sum(axis=0, keepdims=True), 1.0)
+        low, high = Draws(either, effective).interval(level).ravel().tolist()
+        warn_if_too_narrow(level, effective)
+        return low, high
 
     def _draws(self) -> Draws:
         return required(self._doubt).draws.part(self._entries)

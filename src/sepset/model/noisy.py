@@ -15,8 +15,8 @@ from sepset.model.priors import Prior, Rows
 from sepset.model.probabilities import as_distribution, check_expandable
 from sepset.model.variable import State, Variable
 
-_YES = frozenset({"1", "1.0", "on", "positive", "present", "t", "true", "y", "yes"})
-_NO = frozenset({"0", "0.0", "off", "negative", "absent", "f", "false", "n", "no"})
+YES = frozenset({"1", "1.0", "on", "positive", "present", "t", "true", "y", "yes"})
+NO = frozenset({"0", "0.0", "off", "negative", "absent", "f", "false", "n", "no"})
 
 
 class NoisyChain(NamedTuple):
@@ -224,7 +224,7 @@ class NoisyOr(NoisyMax):
 def _affirmative(variable: Variable) -> State | None:
     """The yes of a variable whose two states read as a yes and a no."""
     for yes, no in itertools.permutations(variable.states[:2], 2):
-        if str(yes).lower() in _YES and str(no).lower() in _NO:
+        if str(yes).lower() in YES and str(no).lower() in NO:
             return yes
     return None
 

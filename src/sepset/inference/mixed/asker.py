@@ -43,7 +43,7 @@ class Asker:
 
     def __init__(self, answerer: Answerer, groups: Groups, forced: Mapping[str, Any]) -> None:
         self.answerer, self.model, self._groups = answerer, answerer.model, groups
-        self.variables = self.model.variables
+        self.variables, self.forced = self.model.variables, forced
         self._forced = one_case(forced, self.variables)
         if unset := [n for n in forced if not self._forced.seen(self.variables[n]).all()]:
             raise DataError(f"`do` must set {unset[0]!r} to one value, not {forced[unset[0]]!r}")
@@ -72,8 +72,12 @@ class Asker:
 
     def marginals(self, given: Given) -> MixedMarginals:
         targets = self.targets(None)
-        beliefs = self._beliefs(self.asked(one_case(given, self.variables), targets), targets)
+        beliefs = self.beliefs(targets, given)
         return MixedMarginals(Variables(self.variables[name] for name in targets), beliefs)
+
+    def beliefs(self, names: Sequence[str], given: Given) -> dict[str, Any]:
+        targets = self.targets(names)
+        return self._beliefs(self.asked(one_case(given, self.variables), targets), targets)
 
     def most_probable(
         self, given: Given, targets: str | Iterable[str] | None, k: int

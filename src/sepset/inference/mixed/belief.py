@@ -9,12 +9,15 @@ import numpy as np
 from sepset.arrays import Floats, Seed
 from sepset.errors import DataError
 from sepset.inference.belief import Belief
+from sepset.inference.doubt import Draws
 from sepset.model.probabilities import shape_of
 from sepset.model.variable import Variable, Variables
 
 if TYPE_CHECKING:
     from sepset.inference.mixed.answerer import Summary
     from sepset.inference.mixed.asked import Asked
+
+_DRAWS = 4000
 
 
 class ContinuousBelief:
@@ -144,6 +147,10 @@ class DiscreteBelief(Belief):
     @property
     def effective_draws(self) -> float:
         return float(self._summary.effective[0])
+
+    def _draws(self) -> Draws:
+        probs = self._asked.mean_draws(self.variables[0], _DRAWS, seed=0)[:, 0].T
+        return Draws(probs, min(self.effective_draws, _DRAWS))
 
 
 class MixedMarginals(Mapping[str, Any]):

@@ -1,0 +1,60 @@
+"""Which variables may be tested next, and what each costs."""
+
+import math
+from collections.abc import Iterable, Mapping
+from numbers import Real
+
+from sepset.diagnosis.case import Case
+from sepset.errors import DataError
+from sepset.model.undirected import UndirectedModel
+
+
+def candidates(
+    case: Case, targets: list[str], tests: Iterable[str] | None, costs: Mapping[str, float] | None
+) -> list[str]:
+    """In declared order, without those that the case has settled."""
+    named = costs if tests is None else tests
+    chosen = _observable(case, targets) if named is None else case.variables.selected(named)
+    if named is not None:
+        _check_named(case, targets, chosen, costs)
+    settled = case.observed().union(case.forced)
+    return [name for name in chosen if name not in settled]
+
+
+def checked_costs(case: Case, costs: Mapping[str, float] | None) -> dict[str, float] | None:
+    if costs is None:
+        return None
+    if not hasattr(costs, "items"):
+        raise DataError(f"`costs` is a mapping from tests to numbers, not {costs!r}")
+    for name, cost in costs.items():
+        case.variables.position(name)
+        if not isinstance(cost, Real) or not 0 < float(cost) < math.inf:
+            raise DataError(f"the cost of {name!r} must be a positive number, not {cost!r}")
+    return {name: float(cost) for name, cost in costs.items()}
+
+
+def _observable(case: Case, targets: list[str]) -> list[str]:
+    model = case.network._model
+    nodes = () if isinstance(model, UndirectedModel) else model.nodes
+    hidden = {*targets, *(node.name for node in nodes if getattr(node, "latent", False))}
+    shown = _modelled(case).difference(
+        hidden, getattr(vars(case.network).get("_fit"), "latent", ())
+    )
+    return [name for name in case.variables.names if name in shown]
+
+
+def _modelled(case: Case) -> set[str]:
+    return set(case.network._model.modelled if case.is_mixed else case.variables.names)
+
+
+def _check_named(
+    case: Case, targets: list[str], tests: Iterable[str], costs: Mapping[str, float] | None
+) -> None:
+    modelled = _modelled(case)
+    for name in tests:
+        if name in targets:
+            raise DataError(f"{name!r} is being diagnosed, so it cannot be a test as well")
+        if name not in modelled:
+            raise DataError(f"the model takes {name!r} as given, so it cannot be a test")
+        if costs is not None and name not in costs:
+            raise DataError(f"the test {name!r} has no cost")

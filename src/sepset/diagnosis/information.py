@@ -1,0 +1,116 @@
+"""How much each test is expected to say about the targets: their mutual information, in bits."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from sepset.arrays import Floats
+from sepset.diagnosis.case import Case
+from sepset.diagnosis.hypotheses import Allowed
+from sepset.diagnosis.relevance import targets_behind
+from sepset.diagnosis.strata import DRAWS, Stratum, divergence_terms, mean_of
+from sepset.errors import TooLarge
+from sepset.learning.result import Estimate
+
+_MOST_PAIRED = 2**16  # Joint states of the faults behind one test.
+_MOST_LISTED = 2**8  # The same, where each takes a pass of its own.
+_ROUNDING = 1e-28  # What is left of an independent test's information.
+
+
+def about_targets(case: Case, targets: list[str], tests: list[str]) -> dict[str, Estimate]:
+    """About the targets' joint state. It is sampled only where those states are too many."""
+    found: dict[str, Estimate] = {}
+    left: defaultdict[tuple[str, ...], list[str]] = defaultdict(list)
+    for behind, own in targets_behind(case, targets, tests).items():
+        paired = _paired(case, behind, own)
+        found |= paired or {}
+        if paired is None:
+            few = len(behind) == 1 or _joint_states(case, behind) <= _MOST_LISTED
+            left[behind if few else ()] += own
+    for behind, own in left.items():
+        found |= (
+            _among(list(_strata(case, behind)), own) if behind else _sampled(case, targets, own)
+        )
+    return found
+
+
+def about_sides(case: Case, sides: Sequence[Allowed], tests: list[str]) -> dict[str, Estimate]:
+    """About which of some exclusive events holds, given that one does."""
+    cases = [case.within(side) for side in sides]
+    logs = np.array([each.log_total() for each in cases])
+    if np.isfinite(logs).sum() < 2:
+        return dict.fromkeys(tests, Estimate(0.0))
+    shares = np.exp(logs - np.logaddexp.reduce(logs)).tolist()
+    return _among([Stratum(*pair) for pair in zip(shares, cases, strict=True) if pair[0]], tests)
+
+
+def _paired(case: Case, behind: Sequence[str], tests: list[str]) -> dict[str, Estimate] | None:
+    """From one pass that gives every test's joint table with the targets, if that fits."""
+    if not behind:
+        return dict.fromkeys(tests, Estimate(0.0))
+    if case.is_mixed or (len(behind) > 1 and _joint_states(case, behind) > _MOST_PAIRED):
+        return None
+    position = case.variables.position
+    try:
+        table = case.network._exact.pairs(
+            list(map(position, behind)), list(map(position, tests)), case.findings
+        )
+    except TooLarge:
+        return None
+    shares = table[:, : len(case.variables[tests[0]].states)].sum(axis=1)
+    kept = np.flatnonzero(shares)
+    return _from_table(case, shares[kept], table[kept] / shares[kept, None], tests)
+
+
+def _among(strata: list[Stratum], tests: list[str]) -> dict[str, Estimate]:
+    case, found = strata[0].case, {}
+    if discrete := [name for name in tests if case.variables[name].states]:
+        table = np.array([stratum.case.probs(discrete) for stratum in strata])
+        found = _from_table(case, np.array([share for share, _ in strata]), table, discrete)
+    if measured := [name for name in tests if name not in found]:
+        from sepset.diagnosis.measurements import among_strata
+
+        found |= among_strata(strata, measured)
+    return found
+
+
+def _from_table(case: Case, shares: Floats, table: Floats, tests: list[str]) -> dict[str, Estimate]:
+    """`table` has the tests' distributions in each stratum, end to end."""
+    bits = _by_test(case, shares @ divergence_terms(table, shares @ table), tests)
+    return dict(zip(tests, map(Estimate, bits.tolist()), strict=True))
+
+
+def _by_test(case: Case, terms: Floats, tests: list[str]) -> Floats:
+    starts = np.cumsum([0] + [len(case.variables[name].states) for name in tests[:-1]])
+    bits = np.add.reduceat(terms, starts, axis=-1)
+    return np.where(bits > _ROUNDING, bits, 0.0)
+
+
+def _strata(case: Case, targets: Sequence[str]) -> Iterator[Stratum]:
+    for states, probability in case.network.query(list(targets), case.given).items():
+        if probability:
+            yield Stratum(probability, case.observing(dict(zip(targets, states, strict=True))))
+
+
+def _sampled(case: Case, targets: list[str], tests: list[str]) -> dict[str, Estimate]:
+    """The mean, over drawn joint states, of how far each moves a test's distribution."""
+    found = {}
+    if discrete := [name for name in tests if case.variables[name].states]:
+        counts = (
+            case.network.sample(DRAWS, case.given, seed=0).groupby(targets, observed=True).size()
+        )
+        drawn = (dict(zip(targets, states, strict=True)) for states in counts.index)
+        table = np.array([case.observing(states).probs(discrete) for states in drawn])
+        bits = _by_test(case, divergence_terms(table, case.probs(discrete)), discrete)
+        found = dict(zip(discrete, map(mean_of, np.repeat(bits.T, counts, axis=1)), strict=True))
+    if measured := [name for name in tests if name not in found]:
+        from sepset.diagnosis.measurements import about_drawn_states
+
+        found |= about_drawn_states(case, targets, measured)
+    return found
+
+
+def _joint_states(case: Case, names: Sequence[str]) -> int:
+    return math.prod(len(case.variables[name].states) for name in names)

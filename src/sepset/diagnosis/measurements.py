@@ -1,0 +1,66 @@
+"""The information in continuous tests, which has no closed form and is found by sampling."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from sepset.arrays import Floats
+from sepset.data.measured import one_case
+from sepset.diagnosis.case import Case
+from sepset.diagnosis.strata import DRAWS, Stratum, divergence_terms, mean_of
+from sepset.learning.result import Estimate
+
+_LEAST_EACH = 16
+
+
+def among_strata(strata: Sequence[Stratum], tests: list[str]) -> dict[str, Estimate]:
+    """Each stratum gets as many draws, which are then weighted, so a rare disease is not missed."""
+    each, shares = max(DRAWS // len(strata), _LEAST_EACH), np.array([s.probability for s in strata])
+    drawn = [_drawn(case, tests, each, seed) for seed, (_, case) in enumerate(strata)]
+    totals, found = [case.log_total() for _, case in strata], {}
+    for test in tests:
+        values = {test: np.concatenate([own[test] for own in drawn])}
+        logs = np.array([_log_totals(case, values) for _, case in strata]).T - totals
+        densities = np.exp(logs - logs.max(axis=1, keepdims=True))
+        overall = densities @ shares
+        moved = divergence_terms(densities * shares / overall[:, None], shares).sum(axis=1)
+        bits = (moved * overall / densities.mean(axis=1)).reshape(len(strata), each)
+        error = math.sqrt(bits.var(axis=1, ddof=1).mean() / bits.size)
+        found[test] = Estimate(float(bits.mean()), error)
+    return found
+
+
+def about_drawn_states(case: Case, targets: list[str], tests: list[str]) -> dict[str, Estimate]:
+    """The mean of log p(test | targets) / p(test), over draws of both."""
+    drawn, found = _drawn(case, [*targets, *tests], DRAWS, 0), {}
+    states = {name: drawn[name] for name in targets}
+    of_states = _log_totals(case, states) - case.log_total()
+    for test in tests:
+        values = {test: drawn[test]}
+        nats = _log_totals(case, states | values) - of_states - _log_totals(case, values)
+        found[test] = mean_of(nats / math.log(2))
+    return found
+
+
+def _drawn(case: Case, names: list[str], count: int, seed: int) -> Mapping[str, Any]:
+    asker: Any = case.network._exact
+    asked = asker.asked(one_case(case.given, case.variables), names)
+    return dict(asked.independent(names, count, seed))
+
+
+def _log_totals(case: Case, values: Mapping[str, Any]) -> Floats:
+    """Of the case with each row of `values` observed too."""
+    from sepset.inference.mixed.asked import joined_scores
+
+    asker: Any = case.network._exact
+    count = len(next(iter(values.values())))
+    rows = one_case(case.given, case.variables)[np.zeros(count, np.int64)]
+    soft = {name: weights for name, weights in rows.soft.items() if name not in values}
+    asked = asker.asked(replace(rows, soft=soft).with_values(values))
+    logs = joined_scores(asked.each((), asked.answerer.scores, summary=True)).log_probs
+    for name in rows.soft.keys() - soft.keys():
+        logs = logs + np.log(rows.soft[name][0, values[name]])
+    return logs

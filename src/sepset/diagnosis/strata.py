@@ -1,0 +1,34 @@
+"""Information is how far exclusive events move a test's distribution, on average."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from sepset.arrays import Floats
+from sepset.diagnosis.case import Case
+from sepset.learning.result import Estimate
+
+DRAWS = 2000
+
+
+class Stratum(NamedTuple):
+    """One of several exclusive events, as the case in which it holds."""
+
+    probability: float
+    case: Case
+
+
+def divergence_terms(probs: Floats, mean: Floats) -> Floats:
+    """Bits that sum to KL(probs || mean). None is negative, so tiny sums keep their digits."""
+    ratios = np.maximum(probs / np.maximum(mean, 1e-300), 1e-300)
+    terms = np.log(ratios)
+    terms *= ratios
+    terms -= ratios - 1
+    terms *= mean / math.log(2)
+    return terms
+
+
+def mean_of(bits: Floats) -> Estimate:
+    """Of independent draws."""
+    return Estimate(max(float(bits.mean()), 0.0), float(bits.std(ddof=1)) / math.sqrt(len(bits)))

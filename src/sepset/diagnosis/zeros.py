@@ -1,0 +1,79 @@
+"""What a model's zeros rule out: for good, since no later finding can undo it."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from sepset.diagnosis.case import Case
+from sepset.diagnosis.hypotheses import Hypotheses
+from sepset.inference.conflict import minimal_conflict
+from sepset.model.variable import State
+
+
+class Exclusion(NamedTuple):
+    hypothesis: State
+    reasons: list[dict[str, Any]]
+    """Each finding that is enough by itself, or else one minimal set, which may be empty."""
+
+
+class Veto(NamedTuple):
+    """An outcome, not yet seen, that would rule out these hypotheses."""
+
+    test: str
+    state: State
+    hypotheses: list[State]
+
+
+def exclusions_in(case: Case, hypotheses: Hypotheses) -> list[Exclusion]:
+    excluded = _ruled_out(case, hypotheses, hypotheses)
+    never = _ruled_out(case.only([]), hypotheses, excluded)
+    reasons: dict[State, list[list[str]]] = {name: [] for name in excluded if name not in never}
+    for finding in case.findings:
+        for name in _ruled_out(case.only([finding]), hypotheses, reasons):
+            reasons[name].append([finding])
+
+    def together(name: State) -> list[str]:
+        event = hypotheses.holds(name)
+        return minimal_conflict(
+            list(case.findings), lambda some: case.only(some).within(event).is_impossible()
+        )
+
+    return [
+        Exclusion(name, [dict(case.only(some).findings) for some in listed])
+        for name in excluded
+        if (listed := [[]] if name in never else reasons[name] or [together(name)])
+    ]
+
+
+def vetoes_in(case: Case, hypotheses: Hypotheses, tests: list[str]) -> list[Veto]:
+    """The widest first."""
+    if not (tests := [name for name in tests if case.variables[name].states]):
+        return []
+    outcomes = [(test, state) for test in tests for state in case.variables[test].states]
+    suspects, possible = defaultdict(list), case.probs(tests) > 0
+    for name in hypotheses:
+        if not (held := case.within(hypotheses.holds(name))).is_impossible():
+            for outcome in np.flatnonzero(possible & (held.probs(tests) == 0)).tolist():
+                suspects[outcome].append(name)
+    vetoes = []
+    for outcome in sorted(suspects):
+        test, state = outcomes[outcome]
+        if names := _confirmed(case.observing({test: state}), hypotheses, suspects[outcome]):
+            vetoes.append(Veto(test, state, names))
+    return sorted(vetoes, key=lambda veto: -len(veto.hypotheses))
+
+
+def _ruled_out(case: Case, hypotheses: Hypotheses, names: Iterable[State]) -> list[State]:
+    if not (names := list(names)):
+        return []
+    probabilities = hypotheses.probabilities(case.beliefs(hypotheses.targets))
+    return _confirmed(case, hypotheses, [name for name in names if not probabilities[name]])
+
+
+def _confirmed(case: Case, hypotheses: Hypotheses, names: list[State]) -> list[State]:
+    """A probability too small for a float also reads 0, so only a total in logs is proof."""
+    if hypotheses.exclusive and case.within({hypotheses.targets[0]: names}).is_impossible():
+        return names
+    return [name for name in names if case.within(hypotheses.holds(name)).is_impossible()]
