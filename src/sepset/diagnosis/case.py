@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -29,9 +30,8 @@ class Case:
         fixed = [*model.inputs, *model.groupings, *network._exact.forced] if mixed else []
         entries = (getattr(model.variables[name], "columns", ()) for name in fixed)
         unmodelled = set(fixed).union(*entries)
-        stated = {
-            name: value for name, value in given.items() if np.ndim(value) or not is_gap(value)
-        }
+        # Copied, since the answers come later and the caller may change a set or an array.
+        stated = {name: copy(v) for name, v in given.items() if np.ndim(v) or not is_gap(v)}
         return cls(
             network,
             {name: value for name, value in stated.items() if name not in unmodelled},

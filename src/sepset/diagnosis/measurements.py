@@ -27,9 +27,7 @@ def among_strata(strata: Sequence[Stratum], tests: list[str]) -> dict[str, Estim
         densities = np.exp(logs - logs.max(axis=1, keepdims=True))
         overall = densities @ shares
         moved = divergence_terms(densities * shares / overall[:, None], shares).sum(axis=1)
-        bits = (moved * overall / densities.mean(axis=1)).reshape(len(strata), each)
-        error = math.sqrt(bits.var(axis=1, ddof=1).mean() / bits.size)
-        found[test] = Estimate(float(bits.mean()), error)
+        found[test] = mean_of((moved * overall / densities.mean(axis=1)).reshape(-1, each))
     return found
 
 

@@ -30,5 +30,9 @@ def divergence_terms(probs: Floats, mean: Floats) -> Floats:
 
 
 def mean_of(bits: Floats) -> Estimate:
-    """Of independent draws."""
-    return Estimate(max(float(bits.mean()), 0.0), float(bits.std(ddof=1)) / math.sqrt(len(bits)))
+    """Of independent draws, with a row for each stratum if there are strata.
+
+    The error allows for one more extreme draw, since the spread misses what was never drawn.
+    """
+    variance = np.mean(bits.var(axis=-1, ddof=1)) / bits.size + (np.ptp(bits) / bits.size) ** 2
+    return Estimate(max(float(bits.mean()), 0.0), math.sqrt(variance))
