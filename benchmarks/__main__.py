@@ -14,6 +14,10 @@ LARGE = ("andes", "barley", "diabetes", "link", "mildew", "munin", "pathfinder",
 PARTS = {
     "marginals": ("inference:all_marginals", None),
     "query": ("inference:one_target", None),
+    "diagnosis": (
+        "diagnosis:next_tests",
+        ("pathfinder", "child", "hailfinder", "insurance", "hepar2", "alarm", "win95pts"),
+    ),
     "threads": ("inference:two_threads", ("alarm", "hepar2", "pathfinder", "andes", "munin1")),
     "load": ("startup:first_answer", None),
     "formats": ("loading:against_agrum", LARGE),
