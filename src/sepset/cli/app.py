@@ -9,6 +9,7 @@ from typing import Annotated
 import typer
 
 from sepset.cli.convert import convert
+from sepset.cli.diagnose import diagnose
 from sepset.cli.evaluate import evaluate
 from sepset.cli.fit import fit
 from sepset.cli.info import info
@@ -16,12 +17,13 @@ from sepset.cli.predict import predict
 from sepset.cli.printing import notify, show
 from sepset.cli.query import query
 from sepset.cli.sample import sample
+from sepset.cli.serve import serve
 from sepset.errors import SepsetError
 
 BAD_INPUT, INTERRUPTED, CLOSED_PIPE = 1, 130, 141
 
 app = typer.Typer(add_completion=False, context_settings={"help_option_names": ["-h", "--help"]})
-for _command in (query, predict, info, sample, convert, fit, evaluate):
+for _command in (query, predict, info, sample, convert, fit, evaluate, diagnose, serve):
     app.command()(_command)
 
 

@@ -30,12 +30,14 @@ def convert(
     mean: Annotated[
         bool, typer.Option("--mean", help="Save the mean numbers alone, with no uncertainty.")
     ] = False,
+    soften: options.Soften = False,
+    floor: options.Floor = None,
 ) -> None:
     """Save a model in the format that the output's suffix names."""
     check_output(output, inputs=[model_name])
     model = options.load_model(model_name)
     options.warn_unless_converged(model, model_name)
-    model = _mean_network(model) if mean else model
+    model = options.softened_if(soften, _mean_network(model) if mean else model, floor)
     takes_posteriors = is_native(output) or is_drawing(output)
     if isinstance(model, sp.Posterior) and has_doubt(model) and not takes_posteriors:
         raise FormatError(

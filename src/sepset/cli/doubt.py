@@ -12,6 +12,7 @@ from sepset.model.quantity import Quantity
 USUAL_LEVEL = 0.9
 AVERAGED = "Monte Carlo averages over a sampled posterior"
 NOT_CONVERGED = "the fit has not converged, so its answers may be wrong"
+NO_INTERVALS = "this model takes its numbers as known, so it has no intervals"
 
 _METHODS = {
     "exact": "the exact posterior",
@@ -43,6 +44,10 @@ def has_intervals(model: sp.Network[Any]) -> bool:
     return has_doubt(model) or any(is_continuous(model, name) for name in modelled)
 
 
+def has_converged(model: sp.Network[Any]) -> bool:
+    return not isinstance(model, sp.Posterior) or model.diagnostics.converged
+
+
 def is_sampled(model: sp.Network[Any]) -> bool:
     return isinstance(model, sp.Posterior) and model.diagnostics.method == "gibbs"
 
@@ -63,7 +68,7 @@ def chosen_level(model: sp.Network[Any], level: float | None, wanted: bool) -> f
     elif not wanted:
         complaint = "it excludes --no-intervals"
     elif not has_intervals(model):
-        complaint = "this model takes its numbers as known, so it has no intervals"
+        complaint = NO_INTERVALS
     else:
         return level
     raise typer.BadParameter(complaint, param_hint="--level")

@@ -13,11 +13,13 @@ from typing import Any
 
 import sepset as sp
 from sepset.atomic import expanded
-from sepset.cli.doubt import is_continuous, is_mixed
+from sepset.cli.doubt import is_mixed
 from sepset.cli.options import Model
 from sepset.errors import DataError, FormatError
 from sepset.model.quantity import Grouping, Quantity
 from sepset.model.variable import Variable, Variables
+
+_SOFT = "--any and --likelihood are"
 
 
 def read_findings(
@@ -29,16 +31,16 @@ def read_findings(
 ) -> dict[str, Any]:
     """The `given` argument of the library's verbs."""
     pairs = [_pair(model, text) for text in given or ()]
-    pairs += _sets(model, any_of or []).items()
+    pairs += read_sets(model, any_of or [], _SOFT).items()
     pairs += _likelihoods(model, likelihoods or []).items()
     if file is not None:
         is_json = file.suffix.lower() == ".json"
         pairs += (_json_findings(model, file) if is_json else sp.load_evidence(file, model)).items()
-    return _each_once(pairs, "is given twice; to allow several states, name each with --any")
+    return each_once(pairs, "is given twice; to allow several states, name each with --any")
 
 
 def read_interventions(model: Model, do: list[str] | None) -> dict[str, Any]:
-    return _each_once((_pair(model, text) for text in do or ()), "is set twice by --do")
+    return each_once((_pair(model, text) for text in do or ()), "is set twice by --do")
 
 
 def _pair(model: Model, text: str) -> tuple[str, Any]:
@@ -97,16 +99,16 @@ def _columns(model: Model) -> Variables:
     return Spread(variables).columns
 
 
-def _state_pair(model: Model, text: str) -> tuple[str, Any]:
+def _state_pair(model: Model, text: str, option: str) -> tuple[str, Any]:
     name, state = _pair(model, text)
     if not _columns(model)[name].states:
-        raise DataError(f"--any and --likelihood are for states; set {name!r} with --given")
+        raise DataError(f"{option} for states; set {name!r} with --given")
     return name, state
 
 
-def _sets(model: Model, texts: list[str]) -> dict[str, set[Any]]:
+def read_sets(model: Model, texts: list[str], option: str) -> dict[str, set[Any]]:
     sets: dict[str, set[Any]] = {}
-    for name, state in (_state_pair(model, text) for text in texts):
+    for name, state in (_state_pair(model, text, option) for text in texts):
         sets.setdefault(name, set()).add(state)
     return sets
 
@@ -115,10 +117,10 @@ def _likelihoods(model: Model, texts: list[str]) -> dict[str, sp.Likelihood]:
     weights: dict[str, list[tuple[Any, float]]] = {}
     for text in texts:
         finding, weight = _split_weight(text)
-        name, state = _state_pair(model, finding)
+        name, state = _state_pair(model, finding, _SOFT)
         weights.setdefault(name, []).append((state, weight))
     return {
-        name: sp.Likelihood(_each_once(pairs, f"of {name!r} has two weights"))
+        name: sp.Likelihood(each_once(pairs, f"of {name!r} has two weights"))
         for name, pairs in weights.items()
     }
 
@@ -132,30 +134,23 @@ def _split_weight(text: str) -> tuple[str, float]:
 
 
 def _json_findings(model: Model, file: Path) -> dict[str, Any]:
+    from sepset.diagnosis.report_findings import given_from
+
     def members(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-        return _each_once(pairs, "appears twice")
+        return each_once(pairs, "appears twice")
 
     try:
         findings = json.loads(expanded(file).read_bytes(), object_pairs_hook=members)
         if not isinstance(findings, dict):
             raise FormatError(f"{file} must hold a JSON object from names to states")
-        return {
-            name: value if is_continuous(model, name) else _from_json(value)
-            for name, value in findings.items()
-        }
+        return given_from(model._model.variables, findings)
     except FormatError:
         raise
     except (ValueError, RecursionError, TypeError) as error:
         raise FormatError(f"{file} does not hold findings as JSON: {error}") from None
 
 
-def _from_json(value: Any) -> Any:
-    if isinstance(value, dict):
-        return sp.Likelihood(value)
-    return set(value) if isinstance(value, list) else value
-
-
-def _each_once(pairs: Iterable[tuple[Any, Any]], complaint: str) -> dict[Any, Any]:
+def each_once(pairs: Iterable[tuple[Any, Any]], complaint: str) -> dict[Any, Any]:
     merged = {}
     for key, value in pairs:
         if key in merged:

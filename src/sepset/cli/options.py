@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeAlias, cast
 import typer
 
 import sepset as sp
-from sepset.cli.doubt import NOT_CONVERGED, is_mixed
+from sepset.cli.doubt import NOT_CONVERGED, has_converged, is_mixed
 from sepset.cli.printing import notify
 from sepset.errors import FormatError, suggest
 
@@ -84,6 +84,13 @@ NoIntervals = Annotated[
 NewGroups = Annotated[
     bool, typer.Option("--new-groups", help="Give a group that was not in training a fresh effect.")
 ]
+Soften = Annotated[
+    bool, typer.Option("--soften", help="Put a small chance in place of each zero in the tables.")
+]
+Floor = Annotated[
+    float | None,
+    typer.Option("--floor", metavar="P", help="What softening makes of a zero; by default 0.001."),
+]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Memory = Annotated[
     str | None, typer.Option("--memory", metavar="SIZE", help="The memory budget, such as 2GB.")
@@ -119,8 +126,16 @@ def limited(memory: str | None, threads: int | None) -> Iterator[None]:
 
 
 def warn_unless_converged(model: Model, name: str) -> None:
-    if isinstance(model, sp.Posterior) and not model.diagnostics.converged:
+    if not has_converged(model):
         notify(f"warning: {name}: {NOT_CONVERGED}")
+
+
+def softened_if(wanted: bool, model: Any, floor: float | None) -> Model:
+    if floor is not None and not wanted:
+        raise typer.BadParameter("it needs --soften", param_hint="--floor")
+    if wanted:
+        model = model.softened() if floor is None else model.softened(floor)
+    return cast(Model, model)
 
 
 def reading(ignore: list[str] | None, unknown: str, columns: str | None) -> dict[str, Any]:

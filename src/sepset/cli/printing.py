@@ -65,6 +65,14 @@ def probability_cells(probability: float) -> tuple[str, str]:
     return number, _bar(probability)
 
 
+def interval_heading(level: float) -> str:
+    return f"{100 * level:.10g}% interval"
+
+
+def interval_cell(ends: Iterable[float]) -> str:
+    return " to ".join(probability_cells(end)[0] for end in ends)
+
+
 def measured(value: float, spread: float) -> str:
     """To four digits of its spread, so that a narrow range far from 0 keeps its ends apart."""
     if not (0 < spread < math.inf and 0 < abs(value) < math.inf):

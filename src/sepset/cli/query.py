@@ -11,7 +11,15 @@ from sepset.cli import continuous, options
 from sepset.cli.doubt import chosen_level, has_doubt, inexact_note, is_mixed, is_sampled
 from sepset.cli.findings import read_findings, read_interventions
 from sepset.cli.options import Model
-from sepset.cli.printing import aligned, finite, probability_cells, show, show_json
+from sepset.cli.printing import (
+    aligned,
+    finite,
+    interval_cell,
+    interval_heading,
+    probability_cells,
+    show,
+    show_json,
+)
 
 
 class _Answer(NamedTuple):
@@ -140,7 +148,7 @@ def _by_text(by_state: Mapping[Any, Any]) -> dict[str, Any]:
 
 
 def _headings(level: float | None) -> tuple[str, ...]:
-    return ("probability", *(() if level is None else [f"{100 * level:.10g}% interval"]), "")
+    return ("probability", *(() if level is None else [interval_heading(level)]), "")
 
 
 def _cells(belief: sp.Belief, level: float | None) -> Iterable[tuple[str, ...]]:
@@ -149,7 +157,7 @@ def _cells(belief: sp.Belief, level: float | None) -> Iterable[tuple[str, ...]]:
     if level is None:
         return cells
     return (
-        (number, " to ".join(probability_cells(end)[0] for end in ends), bar)
+        (number, interval_cell(ends), bar)
         for (number, bar), ends in zip(cells, belief.credible_interval(level).values(), strict=True)
     )
 

@@ -71,6 +71,8 @@ class Weight(Record):
     """The hypothesis's probability without this finding."""
     conflict: Number | None
     """In bits: how much less likely the other findings make this one."""
+    alone: Number | None
+    """Like `bits`, as the only finding. It shows one that the others have made redundant."""
 
 
 @dataclass(frozen=True)
@@ -96,7 +98,7 @@ class Exclusion(Record):
 
     hypothesis: str
     reasons: list[dict[str, Finding]]
-    """Each is a set of findings that suffices to rule it out."""
+    """Each is a set of findings that rules it out. It is empty if none is needed."""
 
 
 @dataclass(frozen=True)

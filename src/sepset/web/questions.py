@@ -30,15 +30,15 @@ class _Body(BaseModel):
 class Options(_Body):
     """All of a question but its findings."""
 
-    target: str | list[str] | dict[str, str | list[str]] | None = None
+    target: str | list[str] | dict[str, str | list[str] | None] | None = None
     """One discrete variable, a list of fault nodes, or fault nodes with their faulty states."""
     softened: bool = False
     """Whether to ask the copy of the model that has no zeros."""
     include: list[Part] = list(USUAL_PARTS)
     """The parts to add to the differential. A model with no intervals leaves those null."""
-    level: float = Field(0.9, gt=0, lt=1)
+    level: float = Field(default=0.9, gt=0, lt=1)
     """Of the credible intervals."""
-    top: int | None = Field(None, ge=1)
+    top: int | None = Field(default=None, ge=1, le=10_000)
     """How many hypotheses, next tests and table entries to list; by default all, and 10 entries."""
     tests: list[str] | None = None
     """The only candidates for the next test."""
@@ -46,7 +46,7 @@ class Options(_Body):
     """The candidates with their costs. An empty object turns the server's costs off."""
     between: Annotated[list[str], Field(min_length=2, max_length=2)] | None = None
     """Two hypotheses: the tests are ranked by how well they tell these apart."""
-    outcomes: int = Field(3, ge=0)
+    outcomes: int = Field(default=3, ge=0)
     """How many of the best `next_tests` get their outcomes."""
     outcomes_of: list[str] = []
     """Other tests that get their outcomes."""

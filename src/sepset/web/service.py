@@ -1,0 +1,120 @@
+"""A model and its server's defaults. It keeps nothing of any case."""
+
+from collections.abc import Collection, Mapping, Sequence
+from functools import cached_property, lru_cache
+from typing import Any
+
+from sepset.data.numbers import is_gap_text
+from sepset.diagnosis.candidates import candidates, checked_costs
+from sepset.diagnosis.case import Case
+from sepset.diagnosis.hypotheses import Hypotheses, Target
+from sepset.diagnosis.report import Report
+from sepset.diagnosis.report_findings import given_from
+from sepset.diagnosis.reporting import Request, plain_target, report_on
+from sepset.errors import DataError
+from sepset.graph import DirectedGraph
+from sepset.plots.placement import placed, stored_positions
+from sepset.verbs import Network
+from sepset.web import answers
+from sepset.web.description import about, graph_among, likely_target, variables_of
+from sepset.web.guard import MOST_BYTES
+from sepset.web.questions import MOST_CASES, Options
+
+_LAYOUTS_KEPT = 16
+
+
+class Service:
+    """By default the `target` is the discrete variable with most children."""
+
+    def __init__(
+        self,
+        model: Network[Any],
+        target: Target | None = None,
+        *,
+        title: str = "",
+        tests: Sequence[str] | None = None,
+        costs: Mapping[str, float] | None = None,
+        floor: float | None = None,
+        warnings: Sequence[str] = (),
+    ) -> None:
+        self.model, self.variables = model, model._model.variables
+        listed, said = variables_of(model), about(model)
+        floor = 1e-3 if floor is None else floor
+        self._softened = _softened(model, floor)
+        chosen = likely_target(model, listed) if target is None else target
+        self._layout = lru_cache(_LAYOUTS_KEPT)(self._placed)
+        self.description = answers.Model(
+            title=said.title or title,
+            description=said.description,
+            variables=listed,
+            directed=isinstance(model.graph, DirectedGraph),
+            edges=list(graph_among(model, list(model.variables)).edges),
+            target=plain_target(Hypotheses(self.variables, chosen)),
+            tests=None if tests is None else list(tests),
+            costs=None if costs is None else dict(costs),
+            has_intervals=bool(getattr(model._model, "has_doubt", False)),
+            has_zeros=self._softened is not model,
+            floor=floor,
+            has_sensitivity=False,
+            most_cases=MOST_CASES,
+            most_bytes=MOST_BYTES,
+            warnings=list(warnings),
+        )
+        self._check_tests()
+
+    def network(self, options: Options) -> Network[Any]:
+        return self._softened if options.softened else self.model
+
+    def request(self, options: Options) -> Request:
+        """With the server's defaults filled in."""
+        usual = self.description
+        target = usual.target if options.target is None else options.target
+        targets = Hypotheses(self.variables, target).targets
+        tests, costs = options.tests, options.costs
+        if costs is None and usual.costs is not None:
+            costs = {name: usual.costs[name] for name in _others(usual.costs, targets)}
+        if tests is None and usual.tests is not None and not options.costs:
+            tests = _others(usual.tests, targets)
+        stated = options.model_dump(include=_SHARED)
+        return Request(target, tests=tests, costs=None if options.costs == {} else costs, **stated)
+
+    def given(self, findings: Mapping[str, Any]) -> dict[str, Any]:
+        for name, value in findings.items():
+            if isinstance(value, str) and name in self._numeric and is_gap_text(value):
+                raise DataError(f"{name!r} needs a number, or null if unobserved; not {value!r}")
+        return given_from(self.variables, findings)
+
+    def report(self, findings: Mapping[str, Any], options: Options) -> Report:
+        return report_on(self.network(options), self.given(findings), self.request(options))
+
+    def layout(self, sizes: Mapping[str, Sequence[float]]) -> answers.Layout:
+        names = self.variables.selected(sizes)
+        return self._layout(tuple((name, *sizes[name]) for name in names))
+
+    def _check_tests(self) -> None:
+        """Here, since an error in them would otherwise be every client's."""
+        usual, case = self.description, Case.of(self.model, {})
+        targets = Hypotheses(self.variables, usual.target).targets
+        candidates(case, targets, usual.tests, checked_costs(case, usual.costs))
+
+    def _placed(self, boxes: tuple[tuple[str, float, float], ...]) -> answers.Layout:
+        sizes = {name: (width, height) for name, width, height in boxes}
+        found = placed(graph_among(self.model, list(sizes)), sizes, stored_positions(self.model))
+        routes = [answers.Route(*edge, points) for edge, points in found.routes.items()]
+        return answers.Layout(found.width, found.height, found.centres, routes)
+
+    @cached_property
+    def _numeric(self) -> set[str]:
+        return {column for each in self.description.variables for column in each.columns}
+
+
+_SHARED = {"include", "level", "top", "between", "outcomes", "outcomes_of", "explain", "against"}
+
+
+def _others(names: Collection[str], targets: Collection[str]) -> list[str]:
+    """A client may choose one of the server's tests as its target."""
+    return [name for name in names if name not in targets]
+
+
+def _softened(model: Network[Any], floor: float) -> Network[Any]:
+    return model
