@@ -1,0 +1,89 @@
+"""The derivative of the total weight with respect to every cell of the tables.
+
+A question's usual plan leans on the tables' numbers: zeros rule states out, and a fully observed
+table becomes a constant. This one rests on the evidence alone, so it is right at zeros too. It
+runs in logs, since the plain backward pass clears the gradient wherever a value is zero.
+"""
+
+import numpy as np
+
+from sepset.arrays import Floats, Ints
+from sepset.engine.factors import Factors, Question
+from sepset.engine.part import Part, fill_leaves, relevant_part
+from sepset.engine.passes import LOG_SUMS, backward
+from sepset.engine.program import Program, lay_out
+from sepset.engine.single import PATIENCE, Workspace, bytes_needed, evaluate, fits
+from sepset.engine.tree import cheap_tree
+from sepset.jit import kernel
+from sepset.limits import current_limits, too_large
+
+_SLOWER_IN_LOGS = 10
+_CELL_BYTES = 40  # The stand-in tables, the result, and each leaf entry's cell.
+
+
+def log_derivatives(factors: Factors, question: Question) -> Floats:
+    """(cells,) The log of d(total weight) / d(cell), with every other cell held.
+
+    A barren table is left out of the total, so its logs are -inf. The role NEEDED keeps it in.
+    """
+    count = len(factors.values)
+    logs = np.full(count, -np.inf)
+    ones = factors._replace(values=np.ones(count), has_zero=np.zeros_like(factors.has_zero))
+    part = relevant_part(ones, question)
+    if part.log_constant == -np.inf:
+        return logs
+    part = _with_observed_tables(factors, part)
+    program = _tracking_tables(part, _planned(part, question, count))
+    workspace = evaluate(factors, question.weights, part, program, True)
+    # A factor over no variables is no leaf. It is never zero, so it can be divided out.
+    scalars = factors.value_start[:-1][np.diff(factors.scope_start) == 0]
+    log_scalars = np.log(factors.values[scalars])
+    logs[scalars] = workspace.log_total - log_scalars
+    entries, cells = _cells_of_leaves(factors, question, part, program)
+    logs[cells] = _log_gradients(program, workspace)[entries] + part.log_constant
+    logs += log_scalars.sum()
+    return logs
+
+
+def _with_observed_tables(factors: Factors, part: Part) -> Part:
+    """Each table that the evidence reduces to one number becomes a leaf with no axes."""
+    observed = part.sizes > 0 if factors.directed else np.diff(factors.scope_start) > 0
+    observed[part.source[part.source >= 0]] = False
+    added = np.flatnonzero(observed)
+    return part._replace(
+        source=np.append(part.source, added),
+        scope_start=np.append(part.scope_start, np.full(len(added), part.scope_start[-1])),
+    )
+
+
+def _planned(part: Part, question: Question, cells: int) -> Program:
+    tree = cheap_tree(part, question.roles, PATIENCE * _SLOWER_IN_LOGS)
+    budget, beside = current_limits().memory, _CELL_BYTES * cells
+    if not fits(tree.size, 1, budget - beside):
+        needed = bytes_needed(tree.size, 1) + beside
+        raise too_large("the derivatives of the tables", needed, budget)
+    return lay_out(part, question.roles, tree)
+
+
+def _tracking_tables(part: Part, program: Program) -> Program:
+    tracked = np.ones_like(program.tracked)
+    tracked[: len(part.source)] = part.source >= 0
+    return program._replace(tracked=tracked)
+
+
+def _cells_of_leaves(
+    factors: Factors, question: Question, part: Part, program: Program
+) -> tuple[Ints, Ints]:
+    """Where the tables' entries lie in the workspace, and the cell that each came from."""
+    start = program.start[: len(part.source) + 1]
+    numbered, leaves = np.arange(float(len(factors.values))), np.empty(start[-1])
+    fill_leaves(factors._replace(values=numbered), question.weights, part, program.start, leaves)
+    entries = np.flatnonzero(np.repeat(part.source >= 0, np.diff(start)))
+    return entries, leaves[entries].astype(np.int64)
+
+
+@kernel
+def _log_gradients(program: Program, workspace: Workspace) -> Floats:
+    gradients = np.empty(len(workspace.values))
+    backward(program, workspace.values, workspace.scales, gradients, LOG_SUMS)
+    return gradients
