@@ -11,6 +11,7 @@ from sepset.model.continuous import ContinuousNode
 from sepset.model.directed import DirectedModel
 from sepset.model.mixed import MixedModel
 from sepset.model.nodes import Node
+from sepset.model.softening import USUAL_FLOOR, softened
 from sepset.model.undirected import Factor, UndirectedModel
 from sepset.model.variable import State
 from sepset.plates.template import Template, template_of
@@ -62,6 +63,13 @@ class BayesianNetwork(Network[DirectedModel], PlateVerbs):
         """
         chosen = self.variables if names is None else self._model.variables.selected(names)
         return self._wrap(self._model.uncertain(strength, chosen))
+
+    def softened(self, floor: float = USUAL_FLOOR, names: Targets | None = None) -> Self:
+        """A copy in which each zero is `floor`, so that no finding rules anything out for good.
+
+        `names` picks the nodes. A deterministic node stays logic unless it is named.
+        """
+        return self._wrap(softened(self._model, floor, names))
 
     def fit(
         self,
@@ -123,6 +131,13 @@ class MarkovNetwork(Network[UndirectedModel]):
     def log_partition(self, given: Given | None = None) -> float:
         """The natural log of Z with the evidence clamped; -inf if that is impossible."""
         return self._exact.log_total(or_nothing(given))
+
+    def softened(self, floor: float = USUAL_FLOOR, names: Targets | None = None) -> Self:
+        """A copy in which each zero is `floor` times its factor's largest entry, at the most.
+
+        `names` picks the factors that mention any of these variables.
+        """
+        return self._wrap(softened(self._model, floor, names))
 
     def fit(
         self,

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 
 from sepset.arrays import Floats, Seed
-from sepset.errors import DataError, FormatError, ImpossibleEvidence
+from sepset.errors import DataError, FormatError, ImpossibleEvidence, ModelError
 from sepset.graph import DirectedGraph, UndirectedGraph
 from sepset.inference.arguments import check_count, entropy_from
 from sepset.inference.doubt import required
@@ -19,11 +19,12 @@ from sepset.model.about import NOTHING, About
 from sepset.model.directed import DirectedModel
 from sepset.model.noisy import NoisyMax
 from sepset.model.priors import Dirichlet, Prior
+from sepset.model.softening import USUAL_FLOOR, softened
 from sepset.model.variable import State
 from sepset.network import BayesianNetwork, MarkovNetwork, wrapped
 from sepset.plates.template import Template
 from sepset.plates.verbs import PlateVerbs
-from sepset.verbs import Do, Network, OnUnknown
+from sepset.verbs import Do, Network, OnUnknown, Targets
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -67,6 +68,20 @@ class Posterior(Network[Any], PlateVerbs):
         """
         model = self._fit.model
         return wrapped(model.without_priors() if isinstance(model, DirectedModel) else model)
+
+    def softened(self, floor: float = USUAL_FLOOR, names: Targets | None = None) -> Network[Any]:
+        """A network with no zeros, whose rows keep their experience and so their intervals.
+
+        With no zero to raise, it is the posterior itself.
+        """
+        if (model := softened(self._model, floor, names)) is self._model:
+            return self
+        if self.diagnostics.method != "exact" and not self.diagnostics.point_estimate:
+            raise ModelError(
+                "this posterior's draws rest on its zeros; fit `posterior.prior.softened()` to the "
+                "data again, or use `mean_network().softened()`, which has no intervals"
+            )
+        return wrapped(model)
 
     def update(
         self,
