@@ -10,6 +10,7 @@ from sepset.diagnosis.explanation import Explanation, explained
 from sepset.diagnosis.hypotheses import Hypotheses, Target
 from sepset.diagnosis.information import about_sides, about_targets
 from sepset.diagnosis.outcomes import Outcome, outcomes_of
+from sepset.diagnosis.sensitivity import Flip, Influence, Sensitivity
 from sepset.diagnosis.zeros import Exclusion, Veto, exclusions_in, vetoes_in
 from sepset.errors import DataError
 from sepset.inference.findings import Given
@@ -127,6 +128,19 @@ class Diagnosis:
     def vetoes(self) -> list[Veto]:
         """The results of the remaining tests that would rule hypotheses out."""
         return vetoes_in(self._case, self.hypotheses, self._tests)
+
+    def sensitivity(self, hypothesis: State | None = None, k: int | None = 10) -> list[Influence]:
+        """The `k` entries whose errors would move a hypothesis's probability most; None for all."""
+        return self._sensitivity.influences(self._or_leader(hypothesis), k)
+
+    @cached_property
+    def smallest_flip(self) -> Flip | None:
+        """The smallest change to one entry that makes another hypothesis lead, if any does."""
+        return self._sensitivity.smallest_flip(self.differential)
+
+    @cached_property
+    def _sensitivity(self) -> Sensitivity:
+        return Sensitivity(self._case, self.hypotheses)
 
     def __repr__(self) -> str:
         shown = [f"{name!r}: {probability:.4g}" for name, probability in self.differential[:5]]

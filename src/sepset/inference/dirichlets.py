@@ -29,7 +29,8 @@ class Dirichlets:
         self.factors, start = lowering.factors, lowering.factors.value_start.tolist()
         self._cells = {
             name: [slice(start[factor], start[factor + 1]) for factor in factors]
-            for name, factors in lowering.learned.items()
+            for name, factors in lowering.holders.items()
+            if name in model.priors
         }
         widths, sizes = np.diff(self.factors.state_start), np.diff(self.factors.value_start)
         widths = np.repeat(widths, sizes // widths)

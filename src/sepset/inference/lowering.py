@@ -19,25 +19,28 @@ def lower(model: DirectedModel | UndirectedModel) -> Factors:
 
 
 class Lowering:
-    """`learned[name]` lists the factors that hold a node's `priors`, in their order."""
+    """`holders[name]` lists the factors that hold a node's `rows`, in their order.
 
-    def __init__(self, model: DirectedModel) -> None:
+    A noisy node has such factors only if it has priors, or with `by_cause`.
+    """
+
+    def __init__(self, model: DirectedModel, by_cause: bool = False) -> None:
         self._sizes = list(shape_of(model.variables.in_order))
         self._families: dict[int, tuple[list[int], Floats]] = {}
-        self.learned: dict[str, list[int]] = {}
+        self.holders: dict[str, list[int]] = {}
         position = model.variables.position
         for name in model.graph.topological_order:
             node, variable = model.node(name), position(name)
             parents = list(map(position, node.parents))
-            conditional, priors = model.conditionals[name], model.priors.get(name)
+            conditional = model.conditionals[name]
             if not isinstance(conditional, NoisyChain):
-                self._families[variable], holders = ([*parents, variable], conditional), [variable]
-            elif priors and isinstance(node, NoisyMax):
-                holders = self._add_causes(variable, parents, priors, node.maximum())
+                self._families[variable] = [*parents, variable], conditional
+                self.holders[name] = [variable]
+            elif (by_cause or name in model.priors) and isinstance(node, NoisyMax):
+                rows = model.priors.get(name) or node.rows(model.parents_of(node))
+                self.holders[name] = self._add_causes(variable, parents, rows, node.maximum())
             else:
                 self._add_chain(variable, parents, conditional)
-            if priors:
-                self.learned[name] = holders
         scopes, tables = zip(*map(self._families.__getitem__, range(len(self._sizes))), strict=True)
         self.factors = pack(self._sizes, scopes, tables, list(self._families))
 
