@@ -17,6 +17,7 @@ TOP_DOWN = [
         "examples",
         "network",
         "verbs",
+        "cluster",
         "storage",
         "learning",
     ),
