@@ -82,6 +82,13 @@ class Problem:
         values = self.parts(table)[0][part]
         return values[index], 1.0 if self.truth.directed else values.max()
 
+    def distance(self, address, x):
+        """An entry near 1 has lost digits that the rest of its row still holds."""
+        (table, part, index), (now, unit) = address, self.value(address)
+        if not self.truth.directed or now < 0.5:
+            return abs(x - now) / unit
+        return abs(1 - x - np.delete(self.parts(table)[0][part][index[:-1]], index[-1]).sum())
+
     def log_weights(self, address, x):
         """Of each hypothesis, and of the case."""
         (table, part, index), tables = address, list(self.truth.tables)
@@ -166,7 +173,7 @@ def test_no_smaller_change_flips_the_leader(problem):
     for address in problem.addresses():
         x, unit = problem.value(address)
         for end in max(x - reach * unit, 0.0), min(x + reach * unit, top):
-            if abs(end - x) <= reach * unit * (1 + 1e-7):  # Rounding may carry it too far.
+            if problem.distance(address, end) <= reach * (1 + 1e-7):  # Rounding may overshoot.
                 weights, _ = problem.log_weights(address, end)
                 assert max(weights.values()) <= weights[leader] + 1e-8
     if flip is not None:
