@@ -1,0 +1,24 @@
+// The lines between the boxes.
+
+import { svg } from "../dom.js";
+
+const HUB_DEGREE = 15;
+const ARROW = 10;
+
+/** `{ends, element}` for each route. A hub's edges are marked, since they would hide the rest. */
+export function drawEdges(model, routes) {
+  const isHub = (name) => model.variables.get(name).neighbours.size > HUB_DEGREE;
+  return routes.map(({ parent, child, points }) => {
+    const line = svg("path", { d: `M${points.join("L")}` });
+    const head = model.about.directed && svg("polygon", { points: arrowhead(points).join(" ") });
+    const element = svg("g", { class: [parent, child].some(isHub) && "faint" }, line, head);
+    return { ends: [parent, child], element };
+  });
+}
+
+function arrowhead(points) {
+  const [[fromX, fromY], [x, y]] = points.slice(-2);
+  const angle = Math.atan2(y - fromY, x - fromX);
+  const barb = (turn) => [x - ARROW * Math.cos(angle + turn), y - ARROW * Math.sin(angle + turn)];
+  return [[x, y], barb(0.4), barb(-0.4)];
+}

@@ -1,0 +1,62 @@
+// A variable's box. From afar the styles show its name and one bar, and up close its top states.
+
+import { el, word } from "../dom.js";
+import { number, percent } from "../format.js";
+import { bar } from "../panels/panel.js";
+
+const WIDTH = 176;
+const HEAD = 32;
+const ROW = 19;
+const MOST_ROWS = 3;
+
+export function sizeOf({ isDiscrete, states }) {
+  const rows = isDiscrete ? Math.min(Math.max(states.length, 2), MOST_ROWS) : 2;
+  return [WIDTH, HEAD + ROW * rows];
+}
+
+/** What to show of each variable: `{found}`, `{chances}`, `{spread}`, or nothing. */
+export function readings({ model, queries, blocked, case: { findings } }) {
+  const beliefs = !blocked && queries.main.answer?.beliefs;
+  const chances = new Map(Object.entries(beliefs?.discrete ?? {}));
+  const spreads = new Map(Object.entries(beliefs?.continuous ?? {}));
+  const given = new Map(findings);
+  return ({ name, fields }) => {
+    const values = fields.filter((field) => given.has(field)).map((field) => given.get(field));
+    if (values.length) return { found: model.valueText(name, values) };
+    return { chances: chances.get(name), spread: spreads.get(name) };
+  };
+}
+
+export function paint(box, variable, reading) {
+  const { rows, summary, share } = content(variable, reading);
+  const hidden = reading.chances ? variable.states.length - rows.length : 0;
+  const more = hidden > 0 && el("small", {}, `+${hidden}`);
+  const head = el("span", { class: "head" }, word(variable.label), more || null);
+  const glance = el("span", { class: "glance" }, share === undefined ? word(summary) : bar(share));
+  box.replaceChildren(head, el("span", { class: "rows" }, rows), glance);
+  box.classList.toggle("found", reading.found !== undefined);
+  box.title = summary ? `${variable.label}: ${summary}` : variable.label;
+  box.setAttribute("aria-label", reading.found === undefined ? box.title : `${box.title}, a finding`);
+}
+
+function content(variable, { found, chances, spread }) {
+  if (chances) return likeliest(variable, chances);
+  const summary = found ?? (spread ? spreadText(spread) : "");
+  return { rows: [el("span", { class: "value" }, word(summary))], summary };
+}
+
+function likeliest({ labels }, chances) {
+  const states = [...labels.values()].map((label, at) => [label, chances[at]]);
+  const ranked = states.toSorted((first, second) => second[1] - first[1]);
+  const shown = states.length > MOST_ROWS ? ranked.slice(0, MOST_ROWS) : states;
+  const rows = shown.map(([label, share]) =>
+    el("span", { class: "row", vars: { share } }, word(label), el("span", {}, percent(share))),
+  );
+  const [label, share] = ranked[0];
+  return { rows, summary: `${label} ${percent(share)}`, share };
+}
+
+function spreadText({ mean, sd }) {
+  if (mean === null) return "no mean";
+  return number(Number(mean), 4) + (sd === null ? "" : ` ± ${number(Number(sd), 2)}`);
+}

@@ -1,0 +1,97 @@
+// The case as the address's fragment, which browsers send to no server.
+//
+// It is JSON, so a link that was cut short fails to parse and cannot pass for a smaller case.
+
+import { aimedAt, emptyCase, same } from "./case.js";
+
+const PREFIX = "#case=";
+const DAMAGED = "The link is damaged, or was cut short when it was copied.";
+
+export function fragmentOf(model, current) {
+  if (same(current, emptyCase(model))) return "";
+  const text = encodeURIComponent(JSON.stringify({ model: model.about.title, ...current }));
+  return PREFIX + text;
+}
+
+/** `{found, faults}`: what fits the model, or null if it is unreadable, and what does not fit. */
+export function readFragment(model, fragment) {
+  if (!fragment) return { found: emptyCase(model), faults: [] };
+  const link = parsed(fragment);
+  if (!link) return { found: null, faults: [DAMAGED] };
+  const { model: title = model.about.title, ...fields } = link;
+  const faults = title === model.about.title ? [] : [`It was made for the model “${title}”.`];
+  return { found: fitted(model, { ...emptyCase(model), ...fields }, faults), faults };
+}
+
+const isText = (value) => typeof value === "string";
+const isFlag = (value) => typeof value === "boolean";
+const isListOf = (test) => (value) => Array.isArray(value) && value.length > 0 && value.every(test);
+const isStates = isListOf(isText);
+const orNull = (test) => (value) => value === null || test(value);
+
+function isPairsOf(test, value) {
+  const isPair = (it) => Array.isArray(it) && it.length === 2 && isText(it[0]) && test(it[1]);
+  return Array.isArray(value) && value.every(isPair) && new Map(value).size === value.length;
+}
+
+const SHAPES = new Map([
+  ["model", isText],
+  ["target", (value) => isText(value) || (isPairsOf(isStates, value) && value.length > 0)],
+  ["findings", (value) => isPairsOf((it) => isText(it) || isStates(it) || Number.isFinite(it), value)],
+  ["between", orNull((value) => isStates(value) && value.length === 2)],
+  ["explain", orNull(isText)],
+  ["against", orNull(isText)],
+  ["softened", isFlag],
+  ["perCost", isFlag],
+]);
+
+function parsed(fragment) {
+  if (!fragment.startsWith(PREFIX)) return null;
+  try {
+    const link = JSON.parse(decodeURIComponent(fragment.slice(PREFIX.length)));
+    const isSound = ([name, value]) => SHAPES.get(name)?.(value);
+    return link.constructor === Object && Object.entries(link).every(isSound) ? link : null;
+  } catch {
+    return null;
+  }
+}
+
+/** The part of a well-formed case that fits the model. It adds to `faults` for the rest. */
+function fitted(model, wanted, faults) {
+  const fits = (fault) => !fault || !faults.push(fault);
+  const found = { ...wanted };
+  found.findings = wanted.findings.filter((finding) => fits(findingFault(model, ...finding)));
+  if (!fits(targetFault(model, wanted.target))) {
+    Object.assign(found, aimedAt(emptyCase(model).target));
+  }
+  const hypotheses = model.hypotheses(found.target);
+  for (const name of ["between", "explain", "against"]) {
+    const unknown = [found[name] ?? []].flat().find((it) => !hypotheses.has(it));
+    if (!fits(isText(unknown) && `“${unknown}” is not among the diagnoses.`)) found[name] = null;
+  }
+  if (!fits(found.perCost && !model.about.costs && "It ranks tests by cost, and there are no costs.")) {
+    found.perCost = false;
+  }
+  if (!fits(found.softened && !model.about.has_zeros && "It softens zeros, and there are none.")) {
+    found.softened = false;
+  }
+  return found;
+}
+
+function findingFault(model, name, value) {
+  const variable = model.owners.get(name);
+  if (!variable) return `The model has no “${name}”.`;
+  if (variable.isNumber) return !Number.isFinite(value) && `“${name}” needs a number.`;
+  if (!variable.states.length) return !isText(value) && `“${name}” needs a label.`;
+  const unknown = [value].flat().find((state) => !variable.labels.has(state));
+  return unknown !== undefined && `“${name}” has no state “${unknown}”.`;
+}
+
+function targetFault(model, target) {
+  const faults = (isText(target) ? [[target, []]] : target).map(([name, states]) =>
+    model.variables.get(name)?.isDiscrete
+      ? findingFault(model, name, states)
+      : `It diagnoses “${name}”, which this model cannot.`,
+  );
+  return faults.find(Boolean);
+}

@@ -1,0 +1,95 @@
+// The diagnoses, most probable first.
+
+import { announce, button, el, hint, key, word } from "../dom.js";
+import { count, percent } from "../format.js";
+import { bar, follow, table } from "./panel.js";
+
+const FIRST_SHOWN = 10;
+
+export function connectDifferential(app) {
+  const query = app.queries.main;
+  follow(app, "differential", query, (report) => draw(app, report));
+  let announced;
+  app.subscribe(() => {
+    if (query.answer && query.answer !== announced) announce(summary(app, query.answer));
+    announced = query.answer;
+  });
+}
+
+function draw(app, report) {
+  const open = stillPossible(report);
+  const shown = app.view.allDiagnoses ? open : open.slice(0, FIRST_SHOWN);
+  const { hypotheses } = app;
+  const rows = shown.map((chance) => [
+    word(hypotheses.get(chance.name)),
+    bar(chance.probability, chance.interval),
+    [el("strong", {}, chanceText(app, report, chance)), chance.interval && range(chance.interval)],
+  ]);
+  return [
+    open.length
+      ? table("chances", ["Diagnosis", el("span", { class: "unseen" }, "Bar"), "Probability"], rows)
+      : hint("The findings rule out every one of these faults."),
+    rest(app, report, open.slice(shown.length)),
+    open.length > FIRST_SHOWN && toggle(app, open.length),
+    notes(app, report),
+  ];
+}
+
+function stillPossible({ differential, exclusions }) {
+  const excluded = new Set(exclusions?.map((exclusion) => exclusion.hypothesis));
+  return differential.filter(({ name }) => !excluded.has(name));
+}
+
+function chanceText(app, report, chance) {
+  if (isCertain(app.case, report, chance)) return "100%";
+  return (report.exact ? "" : "≈ ") + percent(chance.probability);
+}
+
+/** Certain by logic, and not by rounding: it was observed, or every rival is ruled out. */
+function isCertain({ target, findings }, report, { name }) {
+  if (typeof target === "string") return stillPossible(report).length === 1;
+  const faulty = new Map(target).get(name);
+  return [new Map(findings).get(name)].flat().every((state) => faulty.includes(state));
+}
+
+function range([low, high]) {
+  return el("span", { class: "range" }, `${percent(low)} to ${percent(high)}`);
+}
+
+function rest(app, report, hidden) {
+  const total = hidden.reduce((sum, { probability }) => sum + probability, 0);
+  const together = typeof app.case.target === "string" ? `, together ${percent(total)}` : "";
+  const excluded = report.exclusions?.length;
+  const sentences = [
+    hidden.length > 0 && `${hidden.length} more${together}. `,
+    excluded > 0 && `${excluded} ruled out.`,
+  ];
+  return sentences.some(Boolean) && hint(sentences);
+}
+
+function toggle(app, total) {
+  const all = app.view.allDiagnoses;
+  const label = all ? `Show the first ${FIRST_SHOWN}` : `Show all ${total}`;
+  return button(label, () => app.show({ allDiagnoses: !all }), key("all"));
+}
+
+function notes(app, { exact, level }) {
+  return [
+    typeof app.case.target !== "string" &&
+      hint("Faults can occur together, so these need not add up to 100%."),
+    level &&
+      hint(
+        `The ranges are ${Math.round(100 * level)}% credible intervals: ` +
+          "how far off each probability may be, as the model was learned from limited data.",
+      ),
+    !exact && hint("≈ Approximate: these are averages over random draws."),
+  ];
+}
+
+function summary(app, report) {
+  const [leader] = stillPossible(report);
+  const findings = count(app.case.findings.length, "finding");
+  if (!leader) return `${findings}. Every fault is ruled out.`;
+  const label = app.hypotheses.get(leader.name);
+  return `${findings}. Most probable: ${label}, ${chanceText(app, report, leader)}.`;
+}
