@@ -1,7 +1,7 @@
 // The page's state: the case with its history, and the questions that stand for it.
 
 import { Query, call } from "./api.js";
-import { emptyCase, revised, same } from "./case.js";
+import { emptyCase, revised, same, targetNames } from "./case.js";
 import { History } from "./history.js";
 import { fragmentOf, readFragment } from "./link.js";
 
@@ -114,7 +114,7 @@ export class App {
   }
 
   #ask() {
-    const asked = this.badLink ? {} : questions(this.case, this.view);
+    const asked = this.badLink ? {} : questions(this.model, this.case, this.view);
     for (const [name, query] of Object.entries(this.queries)) query.ask(asked[name] ?? null);
     this.#notify();
   }
@@ -124,7 +124,8 @@ export class App {
   }
 }
 
-function questions({ target, findings, softened, between, perCost, explain, against }, view) {
+function questions(model, current, view) {
+  const { target, findings, softened, between, explain, against } = current;
   const about = (include, options) => ({
     target: typeof target === "string" ? target : Object.fromEntries(target),
     findings: Object.fromEntries(findings),
@@ -134,8 +135,15 @@ function questions({ target, findings, softened, between, perCost, explain, agai
   });
   return {
     main: about(["intervals", "exclusions", "beliefs"]),
-    tests: about(["next_tests"], { between, outcomes: view.tests, costs: perCost ? null : {} }),
+    tests: about(["next_tests"], { between, outcomes: view.tests, ...pricing(model, current) }),
     explanation: findings.length ? about(["explanation"], { explain, against }) : null,
     sensitivity: view.sensitivity ? about(["sensitivity"], { explain }) : null,
   };
+}
+
+/** The server's costs also say which tests there are, and that holds with the costs ignored. */
+function pricing({ about: { costs, tests } }, { perCost, target }) {
+  if (perCost || !costs) return {};
+  const targets = new Set(targetNames(target));
+  return { costs: {}, tests: (tests ?? Object.keys(costs)).filter((name) => !targets.has(name)) };
 }

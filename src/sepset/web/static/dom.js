@@ -67,8 +67,11 @@ export function checkbox(label, checked, toggle, attributes = {}) {
 export const field = (label, input) => el("label", { class: "field" }, el("span", {}, label), input);
 export const hint = (...children) => el("p", { class: "hint" }, children);
 
-/** A model's own word, isolated so that right-to-left text cannot reorder its neighbours. */
-export const word = (text) => el("bdi", {}, text);
+/** A model's own words. They wrap at underscores, and right-to-left ones reorder no neighbour. */
+export function word(text) {
+  const pieces = text.split(/(?<=_)(?!_)/);
+  return el("bdi", {}, pieces.map((piece, at) => [at > 0 && el("wbr"), piece]));
+}
 
 /** Switch a button off without `disabled`, which would throw the focus away. */
 export function setEnabled(element, enabled) {

@@ -31,6 +31,7 @@ export class Drawing {
     this.world.replaceChildren(lines, ...[...this.boxes.values()].map(elementOf));
     this.#enterAt(variables[0].name);
     this.#highlight(null);
+    setVars(this.frame, { aspect: width / height, tallest: `${height}px` });
     this.viewport.fit({ width, height });
   }
 

@@ -5,13 +5,16 @@ import { svg } from "../dom.js";
 const HUB_DEGREE = 15;
 const ARROW = 10;
 
-/** `{ends, element}` for each route. A hub's edges are marked, since they would hide the rest. */
+/** `{ends, element}` for each route. A hub's are faint and lie beneath, or they would hide the rest. */
 export function drawEdges(model, routes) {
   const isHub = (name) => model.variables.get(name).neighbours.size > HUB_DEGREE;
-  return routes.map(({ parent, child, points }) => {
+  const isFaint = ({ parent, child }) => isHub(parent) || isHub(child);
+  const ordered = routes.toSorted((first, second) => isFaint(second) - isFaint(first));
+  return ordered.map((route) => {
+    const { parent, child, points } = route;
     const line = svg("path", { d: `M${points.join("L")}` });
     const head = model.about.directed && svg("polygon", { points: arrowhead(points).join(" ") });
-    const element = svg("g", { class: [parent, child].some(isHub) && "faint" }, line, head);
+    const element = svg("g", { class: isFaint(route) && "faint" }, line, head);
     return { ends: [parent, child], element };
   });
 }

@@ -1,8 +1,7 @@
-// A variable's box. From afar the styles show its name and one bar, and up close its top states.
+// A variable's box. From afar the styles show its name and top state, and up close more, with numbers.
 
-import { el, word } from "../dom.js";
+import { el } from "../dom.js";
 import { number, percent } from "../format.js";
-import { bar } from "../panels/panel.js";
 
 const WIDTH = 176;
 const HEAD = 32;
@@ -28,11 +27,11 @@ export function readings({ model, queries, blocked, case: { findings } }) {
 }
 
 export function paint(box, variable, reading) {
-  const { rows, summary, share } = content(variable, reading);
+  const { rows, summary, top, share } = content(variable, reading);
   const hidden = reading.chances ? variable.states.length - rows.length : 0;
   const more = hidden > 0 && el("small", {}, `+${hidden}`);
-  const head = el("span", { class: "head" }, word(variable.label), more || null);
-  const glance = el("span", { class: "glance" }, share === undefined ? word(summary) : bar(share));
+  const head = el("span", { class: "head" }, line(variable.label), more || null);
+  const glance = el("span", { class: "glance" }, share === undefined ? line(summary) : row(top, share));
   box.replaceChildren(head, el("span", { class: "rows" }, rows), glance);
   box.classList.toggle("found", reading.found !== undefined);
   box.title = summary ? `${variable.label}: ${summary}` : variable.label;
@@ -42,18 +41,23 @@ export function paint(box, variable, reading) {
 function content(variable, { found, chances, spread }) {
   if (chances) return likeliest(variable, chances);
   const summary = found ?? (spread ? spreadText(spread) : "");
-  return { rows: [el("span", { class: "value" }, word(summary))], summary };
+  return { rows: [el("span", { class: "value" }, line(summary))], summary };
 }
 
 function likeliest({ labels }, chances) {
   const states = [...labels.values()].map((label, at) => [label, chances[at]]);
   const ranked = states.toSorted((first, second) => second[1] - first[1]);
   const shown = states.length > MOST_ROWS ? ranked.slice(0, MOST_ROWS) : states;
-  const rows = shown.map(([label, share]) =>
-    el("span", { class: "row", vars: { share } }, word(label), el("span", {}, percent(share))),
-  );
-  const [label, share] = ranked[0];
-  return { rows, summary: `${label} ${percent(share)}`, share };
+  const rows = shown.map(([label, share]) => row(label, share, el("span", {}, percent(share))));
+  const [top, share] = ranked[0];
+  return { rows, summary: `${top} ${percent(share)}`, top, share };
+}
+
+const line = (text) => el("bdi", {}, text);
+
+/** A state's name, written on its bar. */
+function row(label, share, amount) {
+  return el("span", { class: "row", vars: { share } }, line(label), amount);
 }
 
 function spreadText({ mean, sd }) {

@@ -6,8 +6,8 @@ import { bar, follow, followCase, table } from "./panel.js";
 
 export function connectExplanation(app) {
   followCase(app, "explanation-options", () => app.case.findings.length > 0 && options(app));
-  const idle = () => hint("Add findings to see which speak for a diagnosis, and which against.");
-  follow(app, "explanation", app.queries.explanation, (it) => draw(app, it.explanation), idle);
+  const empty = () => hint("Add findings to see which speak for a diagnosis, and which against.");
+  follow(app, "explanation", app.queries.explanation, (it) => draw(app, it.explanation), empty);
 }
 
 function options(app) {
@@ -49,8 +49,7 @@ function draw(app, explanation) {
     el("h3", {}, "The evidence on ", word(label), rival),
     side("for", "For", supporting),
     side("against", "Against", opposing),
-    aside(app, "No effect", others.filter((weight) => weight.bits !== null)),
-    aside(app, "Cannot be weighed, as the others settle it", others.filter((it) => it.bits === null)),
+    idle(app, others),
     sided.size > 0 &&
       hint("Each finding multiplies or divides the odds, given all the other findings."),
     conflicts(app, explanation.conflicting),
@@ -61,18 +60,24 @@ const text = (app, { name, finding }) => word(app.model.findingText(name, findin
 
 function row(app, weight, longest) {
   const bits = Number(weight.bits);
-  const verdict = bits > 0 ? "decisive" : "rules it out";
   return [
     text(app, weight),
     bar(Math.min(Math.abs(bits) / longest, 1)),
-    el("strong", {}, Number.isFinite(bits) ? oddsFactor(bits) : verdict),
+    el("strong", {}, strength(bits)),
     weight.without === null ? "unknown" : percent(weight.without),
   ];
 }
 
-function aside(app, heading, weights) {
-  const texts = weights.map((weight, at) => [at > 0 && "; ", text(app, weight)]);
-  return weights.length > 0 && hint(`${heading}: `, texts, ".");
+function strength(bits) {
+  if (Number.isFinite(bits)) return oddsFactor(bits);
+  return bits > 0 ? "decisive" : "rules it out";
+}
+
+/** Two findings that each settle the matter both weigh nothing, so say what each would alone. */
+function idle(app, weights) {
+  const alone = (bits) => bits !== 0 && ` (by itself: ${strength(bits)})`;
+  const texts = weights.map((it, at) => [at > 0 && "; ", text(app, it), alone(Number(it.alone))]);
+  return texts.length > 0 && el("p", { class: "idle" }, "No effect beside the others: ", texts, ".");
 }
 
 function conflicts(app, conflicting) {

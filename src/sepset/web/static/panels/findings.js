@@ -61,7 +61,7 @@ function draw(app) {
 }
 
 function opener(app, variable, name, value) {
-  const label = [el("span", {}, word(app.model.label(name))), " ", el("strong", {}, word(value))];
+  const label = [el("span", {}, word(app.model.label(name)), ":"), " ", el("strong", {}, word(value))];
   return button(label, () => edit(app, variable), { "aria-haspopup": "dialog", ...key("edit", name) });
 }
 

@@ -7,6 +7,7 @@ import { bar, follow, followCase, table } from "./panel.js";
 
 const FIRST_OPEN = 2;
 const MORE = 10;
+const WORTH_NAMING = 0.001;
 const NEGLIGIBLE_BITS = 1e-12;
 
 export function connectTests(app) {
@@ -96,7 +97,7 @@ function effect(app, report, after) {
   const { hypotheses, case: current } = app;
   const followed = current.between
     ? after.filter(({ name }) => current.between.includes(name))
-    : after.slice(0, 2).filter(({ probability }, at) => !at || probability > 0);
+    : after.slice(0, 2).filter(({ probability }, at) => !at || probability >= WORTH_NAMING);
   const possible = (chances) => chances.filter(({ probability }) => probability > 0).length;
   const lost = report.exact ? possible(report.differential) - possible(after) : 0;
   const items = followed.map(({ name, probability }) => [
