@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, Generic, Literal, Self, TypeAlias, TypeVa
 import numpy as np
 
 from sepset.arrays import Floats, Seed
+from sepset.display import Drawn, is_picture
 from sepset.errors import DataError
 from sepset.graph import Graph
 from sepset.inference.belief import Belief, Marginals
@@ -35,7 +36,7 @@ OnUnknown: TypeAlias = Literal["error", "missing"]
 
 
 @dataclass(frozen=True, init=False, repr=False)
-class Network(ABC, Generic[Model]):
+class Network(ABC, Drawn, Generic[Model]):
     """An immutable model.
 
     `given` maps a name to a value, a set of states, or a `Likelihood`. `do` maps a name to the
@@ -196,10 +197,10 @@ class Network(ABC, Generic[Model]):
         return self._exact.cost(or_nothing(given))
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the model in the format that the suffix names."""
+        """Write the model in the format that the suffix names, or its graph as `.svg` or `.png`."""
         from sepset.formats import write_model
 
-        write_model(self._model, path)
+        return super().save(path) if is_picture(path) else write_model(self._model, path)
 
     def to_pgmpy(self) -> Any:
         """A `DiscreteBayesianNetwork` or a `DiscreteMarkovNetwork`."""

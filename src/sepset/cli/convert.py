@@ -19,7 +19,7 @@ Target = Annotated[
         metavar="OUTPUT",
         readable=False,
         help="A .sepset file, or a .bif, .xml, .net, .xdsl, .dne, .dsc, .uai or .dot file with or "
-        "without .gz.",
+        "without .gz, or a .svg or .png picture.",
     ),
 ]
 

@@ -12,6 +12,7 @@ from sepset.diagnosis.information import about_sides, about_targets
 from sepset.diagnosis.outcomes import Outcome, outcomes_of
 from sepset.diagnosis.sensitivity import Flip, Influence, Sensitivity
 from sepset.diagnosis.zeros import Exclusion, Veto, exclusions_in, vetoes_in
+from sepset.display import Drawn
 from sepset.errors import DataError
 from sepset.inference.findings import Given
 from sepset.learning.result import Estimate
@@ -41,7 +42,7 @@ def diagnose(
     return Diagnosis(model._under(do), target, or_nothing(given), tests, costs, between)
 
 
-class Diagnosis:
+class Diagnosis(Drawn):
     """What `diagnose` returns."""
 
     def __init__(

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 import numpy as np
 
 from sepset.atomic import expanded
+from sepset.display import PICTURES, is_picture
 from sepset.errors import BadModelInFile, FileTooLarge, FormatError, ModelError, TooLarge
 from sepset.formats.text import decoded, format_suffix, read_bytes, write_text
 from sepset.interop.mixed import discrete_only
@@ -55,6 +56,7 @@ _CLOSED = {
     ".neta": "this is Netica's binary format; save it from Netica as .dne",
     ".hkb": "this is Hugin's binary format; save it from Hugin as .net",
     ".dsl": "this is GeNIe's old format; save it from GeNIe as .xdsl",
+    **dict.fromkeys(PICTURES, "a picture can only be saved, and not gzipped; it holds no model"),
 }
 
 
@@ -63,7 +65,7 @@ def is_native(path: PathLike) -> bool:
 
 
 def is_drawing(path: PathLike) -> bool:
-    return _PACKAGES.get(format_suffix(Path(path))) == "dot"
+    return is_picture(path) or _PACKAGES.get(format_suffix(Path(path))) == "dot"
 
 
 @contextmanager

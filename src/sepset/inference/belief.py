@@ -7,12 +7,13 @@ from typing import Any
 import numpy as np
 
 from sepset.arrays import Floats, Ints
+from sepset.display import Drawn
 from sepset.errors import UnknownName
 from sepset.inference.doubt import Doubt, Draws, entropy, required, warn_if_too_narrow
 from sepset.model.variable import State, Variable, Variables
 
 
-class Belief(Mapping[Any, float]):
+class Belief(Mapping[Any, float], Drawn):
     """A distribution: a mapping from state to probability, in declared order.
 
     A joint belief is keyed by tuples of states.
@@ -99,7 +100,7 @@ class Belief(Mapping[Any, float]):
         return f"Belief({', '.join(self.variables)}: {{{', '.join(shown)}{more}}})"
 
 
-class Marginals(Mapping[str, Belief]):
+class Marginals(Mapping[str, Belief], Drawn):
     """Every variable's belief, by name."""
 
     def __init__(

@@ -2,22 +2,22 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from itertools import pairwise
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-import numpy as np
-
-from sepset.errors import DataError
+from sepset.errors import DataError, TooLarge
 from sepset.graph import DirectedGraph
 from sepset.plates.template import Template
 from sepset.plates.verbs import PlateVerbs
 from sepset.plots.canvas import AS_WRITTEN, axes, ink
-from sepset.plots.layout import Point, layered
+from sepset.plots.graphviz import INCH, Pair
+from sepset.plots.layers import layered
+from sepset.plots.lettering import ems
+from sepset.plots.placement import Placement, finished, placed
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-_HEIGHT, _STEP, _PAD, _FONT = 0.46, 1.0, 0.16, 11.0
+_HEIGHT, _PAD, _FOOT, _FONT = 0.46, 0.14, 0.12, 11.0
 _LARGEST = 40.0
 _SHADE, _UNKNOWN = ("grey", 0.4), ("C0", 0.2)
 
@@ -34,8 +34,8 @@ class Box(NamedTuple):
         return cls(min(left) - pad, min(bottom) - pad, max(right) + pad, max(top) + pad)
 
     @classmethod
-    def at(cls, point: Point, width: float = 0.0) -> "Box":
-        x, y = point[0], -point[1] * _STEP
+    def at(cls, pixels: Pair, width: float = 0.0) -> "Box":
+        x, y = _inches(pixels)
         return cls(x - width / 2, y - _HEIGHT / 2, x + width / 2, y + _HEIGHT / 2)
 
     @property
@@ -70,21 +70,28 @@ def model(
     graph = template.graph if parameters else _without(template.graph, template.parameters)
     if not graph.nodes:
         raise DataError("the network has no variables to draw")
-    bands = _bands(template, graph)
+    members = _plates(template, graph)
     widths = {name: max(_HEIGHT, _text_width(name) + 0.3) for name in graph.nodes}
-    layout = layered(graph, [names for _, names in bands], widths)
-    boxes = {name: Box.at(point, widths[name]) for name, point in layout.nodes.items()}
-    plates = {
-        title: _plate(title, [boxes[name] for name in names])
-        for title, names in bands
-        if title and len(bands) > 1
+    roomy = widths | {
+        names[-1]: max(widths[names[-1]], 0.8 * _text_width(title))
+        for title, names in members.items()
     }
-    passing = (Box.at(point) for route in layout.routes for point in route)
-    ax, scale = _fitted(ax, Box.around([*boxes.values(), *plates.values(), *passing], _PAD))
+    layout = _placed(graph, widths, roomy, list(members.values()))
+    plates = {
+        title: _plate([Box.at(layout.centres[name], roomy[name]) for name in names])
+        for title, names in members.items()
+    }
+    drawing = Box(0, -layout.height / INCH, layout.width / INCH, 0)
+    ax, scale = _fitted(ax, Box.around([drawing, *plates.values()], _PAD))
     for title, box in plates.items():
         _draw_plate(ax, title, box, scale)
-    for (parent, child), route in zip(graph.edges, layout.routes, strict=True):
-        _draw_edge(ax, boxes[parent], route[1:-1], boxes[child], scale)
+    boxes = {name: Box.at(centre, widths[name]) for name, centre in layout.centres.items()}
+    for (parent, child), route in layout.routes.items():
+        points = list(map(_inches, route))
+        for name, end in (parent, 0), (child, -1):
+            if name not in template.inputs:
+                points[end] = _rim(boxes[name], points[end])
+        _draw_edge(ax, points, scale)
     for name, box in boxes.items():
         fill = _UNKNOWN if name in template.parameters else _SHADE if name in shaded else "none"
         _draw_node(ax, box, fill, name in template.inputs, scale)
@@ -98,28 +105,46 @@ def _without(graph: DirectedGraph, names: Iterable[str]) -> DirectedGraph:
     return DirectedGraph({name: [p for p in graph.parents(name) if p not in gone] for name in kept})
 
 
-def _bands(template: Template, graph: DirectedGraph) -> list[tuple[str, list[str]]]:
-    """From the top: what the whole model shares, which has no title, then groups, then rows."""
-    bands: dict[str, list[str]] = {"": []}
-    rows: list[str] = []
+def _plates(template: Template, graph: DirectedGraph) -> dict[str, list[str]]:
+    """The nodes on each, by its title. There are none if every node is a row's."""
+    plates: dict[str, list[str]] = {}
     for name in graph.topological_order:
         if name in template.per:
-            bands.setdefault(f"each {template.per[name]}", []).append(name)
-        else:
-            (bands[""] if name in template.parameters else rows).append(name)
-    return [(title, names) for title, names in [*bands.items(), ("rows", rows)] if names]
+            plates.setdefault(f"each {template.per[name]}", []).append(name)
+        elif name not in template.parameters:
+            plates.setdefault("rows", []).append(name)
+    return {} if len(graph.nodes) in map(len, plates.values()) else plates
+
+
+def _placed(
+    graph: DirectedGraph, widths: dict[str, float], roomy: dict[str, float], plates: list[list[str]]
+) -> Placement:
+    """`roomy` widths keep space for the plates' titles."""
+    sizes, kept = (
+        {name: (width * INCH, _HEIGHT * INCH) for name, width in each.items()}
+        for each in (widths, roomy)
+    )
+    if not plates:
+        return placed(graph, sizes)
+    if sketch := layered(graph, kept, plates):
+        return finished(sketch, sizes, graph.edges)
+    raise TooLarge(
+        f"{len(graph.nodes):,} nodes with these edges are too tangled for a plate diagram; "
+        "pass parameters=False, or use sp.plots.network"
+    )
+
+
+def _inches(pixels: Pair) -> Pair:
+    return pixels[0] / INCH, -pixels[1] / INCH
 
 
 def _text_width(text: str) -> float:
-    from unicodedata import east_asian_width
-
-    ems = (1.0 if c in "mwMW" or east_asian_width(c) in ("W", "F") else 0.62 for c in text)
-    return sum(ems) * _FONT / 72
+    return ems(text) * _FONT / INCH
 
 
-def _plate(title: str, members: Sequence[Box]) -> Box:
+def _plate(members: Sequence[Box]) -> Box:
     box = Box.around(members, _PAD)
-    return box._replace(right=box.right + 0.8 * _text_width(title))
+    return box._replace(bottom=box.bottom - _FOOT)
 
 
 def _fitted(ax: "Axes | None", whole: Box) -> tuple["Axes", float]:
@@ -143,7 +168,8 @@ def _draw_plate(ax: "Axes", title: str, box: Box, scale: float) -> None:
 
     ax.add_patch(Rectangle(box[:2], *box.size, fill=False, edgecolor="grey", linewidth=scale))
     corner = (box.right - 0.06, box.bottom + 0.04)
-    _write(ax, title, corner, 0.8 * scale, ha="right", va="bottom", style="italic")
+    backing = {"facecolor": ax.figure.get_facecolor(), "linewidth": 0, "pad": 0}  # Edges may cross.
+    _write(ax, title, corner, 0.8 * scale, ha="right", va="bottom", style="italic", bbox=backing)
 
 
 def _draw_node(ax: "Axes", box: Box, fill: Any, square: bool, scale: float) -> None:
@@ -154,30 +180,20 @@ def _draw_node(ax: "Axes", box: Box, fill: Any, square: bool, scale: float) -> N
     ax.add_patch(FancyBboxPatch(box[:2], *box.size, boxstyle=shape, **style))
 
 
-def _draw_edge(ax: "Axes", parent: Box, through: Sequence[Point], child: Box, scale: float) -> None:
-    """It runs straight through each layer that it crosses, and bends only between them."""
+def _draw_edge(ax: "Axes", points: Sequence[Pair], scale: float) -> None:
     from matplotlib.patches import FancyArrowPatch
     from matplotlib.path import Path
 
-    down = math.copysign(_HEIGHT / 2, parent.top - child.top)
-    centres = (Box.at(point).centre for point in through)
-    inner = [(x, y + side * down) for x, y in centres for side in (1, -1)]
-    start = _rim(parent, inner[0] if inner else child.centre)
-    end = _rim(child, inner[-1] if inner else parent.centre)
-    points, codes = [start], [Path.MOVETO]
-    for corner, following in pairwise([*inner, end]):
-        middle = np.add(corner, following) / 2
-        points += [corner, end if following == end else tuple(middle)]
-        codes += [Path.CURVE3] * 2
-    path = Path(points, codes) if inner else Path([start, end], [Path.MOVETO, Path.LINETO])
+    # The head follows the last step, so that must be longer than the head.
+    shaft = [point for point in points[1:-1] if math.dist(point, points[-1]) > _PAD]
+    path = Path([points[0], *shaft, points[-1]])
     style = {"mutation_scale": 12 * scale, "linewidth": 0.9 * scale, "color": ink()}
     ax.add_patch(FancyArrowPatch(path=path, arrowstyle="-|>", **style))
 
 
-def _rim(box: Box, towards: tuple[float, float]) -> tuple[float, float]:
-    """Where an edge meets a node's top or bottom, nearer to the side that it comes from."""
+def _rim(box: Box, near: Pair) -> Pair:
+    """The nearest point on the outline of a round node."""
     (x, y), radius = box.centre, _HEIGHT / 2
-    flat = box.size[0] / 2 - radius
-    x += flat * math.tanh((towards[0] - x) / 2)
-    angle = math.atan2(towards[1] - y, towards[0] - x)
-    return x + 0.6 * radius * math.cos(angle), y + math.copysign(radius, towards[1] - y)
+    x = min(max(near[0], box.left + radius), box.right - radius)
+    share = radius / math.dist((x, y), near)
+    return x + share * (near[0] - x), y + share * (near[1] - y)

@@ -1,6 +1,7 @@
 """Layouts without layers, by Graphviz's neato: from the graph's distances, or as an author drew."""
 
 import math
+from collections import Counter
 from collections.abc import Mapping, Sequence
 
 import numpy as np
@@ -47,8 +48,12 @@ def _freely(
     options: Options,
     start: Mapping[str, Pair] | None = None,
 ) -> Sketch:
-    length = (np.mean([math.hypot(*size) for size in sizes.values()]) + DOWN) / INCH
+    usual = np.mean([math.hypot(*size) for size in sizes.values()]) + DOWN
+    area = np.mean([(width + ACROSS) * (height + DOWN) for width, height in sizes.values()])
+    # A hub's neighbours need room around it.
+    degrees = Counter(name for edge in edges for name in edge)
+    reach = {name: max(usual, math.sqrt(area * degree / 2)) for name, degree in degrees.items()}
+    own = {(a, b): {"len": max(reach[a], reach[b]) / INCH} for a, b in edges}
     splines = "true" if max(len(edges), len(sizes)) <= _MOST_ROUTED else "none"
     apart = {"overlap": "vpsc", "sep": f"+{ACROSS / 2}", "esep": "+4", "splines": splines}
-    own = dict.fromkeys(edges, {"len": length})  # noqa: RUF024
     return sketched(program, sizes, own, {**apart, **options}, start=start)

@@ -11,6 +11,7 @@ from sepset.extras import import_extra
 Pair: TypeAlias = tuple[float, float]
 Edge: TypeAlias = tuple[str, str]
 Options: TypeAlias = Mapping[str, object]
+Subgraphs: TypeAlias = Mapping[str, tuple[Options, Iterable[str]]]
 
 INCH = 72
 """Graphviz takes sizes in inches and gives places in points, which serve as pixels here."""
@@ -34,7 +35,7 @@ def sketched(
     options: Options,
     *,
     start: Mapping[str, Pair] | None = None,
-    clusters: Iterable[Sequence[str]] = (),
+    subgraphs: Subgraphs | None = None,
 ) -> Sketch:
     """Run one of Graphviz's layout programs, with attributes for each edge and for the graph."""
     pygraphviz = import_extra("pygraphviz", "plot", "laying out a graph")
@@ -46,8 +47,8 @@ def sketched(
         *(f"{number[name]} {_box(size, start and start[name])}" for name, size in sizes.items()),
         *(f"{number[a]} -> {number[b]} {_listed(own)}" for (a, b), own in edges.items()),
         *(
-            f"subgraph cluster{index} {{ {' '.join(number[name] for name in names)} }}"
-            for index, names in enumerate(clusters)
+            f"subgraph {title} {{ graph {_listed(own)} {' '.join(number[n] for n in names)} }}"
+            for title, (own, names) in (subgraphs or {}).items()
         ),
     ]
     with _LOCK:

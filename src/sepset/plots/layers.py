@@ -5,10 +5,13 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 
 from sepset.graph import DirectedGraph
-from sepset.plots.graphviz import INCH, Edge, Options, Pair, Sketch, sketched
+from sepset.plots.graphviz import INCH, Edge, Options, Pair, Sketch, Subgraphs, sketched
 
 ACROSS, DOWN = 20.0, 44.0
 """The gaps between boxes."""
+
+_MARGIN = 20
+"""Around the boxes on a plate."""
 
 _NARROWEST = 8
 """No row wraps before it holds this many boxes of the mean width."""
@@ -20,24 +23,34 @@ _MOST_STEPS = 3_000
 """Of all edges from row to row. Beyond it dot is slow, and its picture is a tangle."""
 
 
-def layered(graph: DirectedGraph, sizes: Mapping[str, Pair]) -> Sketch | None:
-    """For a connected graph. Every edge points down. None if the edges would be too long."""
+def layered(
+    graph: DirectedGraph, sizes: Mapping[str, Pair], plates: Sequence[Sequence[str]] = ()
+) -> Sketch | None:
+    """Edges point down, and each plate has a rectangle to itself. None if edges would be long."""
     if sum(_lengths(graph, _depths(graph)).values()) > 2 * _MOST_STEPS:
         return None
     hasty = {"nslimit": 2, "splines": "none"}
-    unwrapped = by_dot(sizes, dict.fromkeys(graph.edges, 1), hasty).centres
+    above = _all_above(graph, plates)
+    first = {"first": ({"rank": "source"}, above)} if above else {}
+    unwrapped = _by_dot(sizes, dict.fromkeys(graph.edges, 1), hasty, first).centres
     widest = row_width(sizes.values())
-    lengths = _lengths(graph, _wrapped(graph, unwrapped, sizes, widest))
+    rows = _wrapped(graph, unwrapped, sizes, widest)
+    if above:
+        drop = max(rows[name] for name in above)
+        rows |= {name: rows[name] + drop for name in plates[0]}
+    lengths = _lengths(graph, rows)
     if sum(lengths.values()) > _MOST_STEPS:
         return None
-    return by_dot(sizes, lengths, {"ratio": "compress", "size": f"{_SLACK * widest / INCH},900"})
+    squeezed = {"ratio": "compress", "size": f"{_SLACK * widest / INCH},900"}
+    clusters = {f"cluster{n}": ({"margin": _MARGIN}, names) for n, names in enumerate(plates)}
+    return _by_dot(sizes, lengths, squeezed, {} if above else clusters)
 
 
-def by_dot(
+def _by_dot(
     sizes: Mapping[str, Pair],
     lengths: Mapping[Edge, int],
     options: Options,
-    clusters: Iterable[Sequence[str]] = (),
+    subgraphs: Subgraphs,
 ) -> Sketch:
     """Each edge descends at least its length in rows."""
     # Dot leaves one gap between all things in a row. Edges need less, so boxes bring their own.
@@ -45,7 +58,7 @@ def by_dot(
     padded = {name: (width + ACROSS - between, height) for name, (width, height) in sizes.items()}
     edges = {edge: {"minlen": length} for edge, length in lengths.items()}
     gaps = {"nodesep": between / INCH, "ranksep": DOWN / INCH}
-    return sketched("dot", padded, edges, {**gaps, **options}, clusters=clusters)
+    return sketched("dot", padded, edges, {**gaps, **options}, subgraphs=subgraphs)
 
 
 def row_width(sizes: Iterable[Pair]) -> float:
@@ -53,6 +66,17 @@ def row_width(sizes: Iterable[Pair]) -> float:
     cells = [(width + ACROSS, height + DOWN) for width, height in sizes]
     area, mean = sum(map(math.prod, cells)), sum(width for width, _ in cells) / len(cells)
     return max(math.sqrt(2 * area), _NARROWEST * mean)
+
+
+def _all_above(graph: DirectedGraph, plates: Sequence[Sequence[str]]) -> list[str]:
+    """The nodes off a lone plate, if they are many roots.
+
+    Dot leads edges around a cluster and in by its sides, where many would cross.
+    """
+    if len(plates) != 1 or len(graph._pieces(graph.nodes, ())) > 1:
+        return []
+    outside = list(graph._index.without(plates[0]))
+    return outside if len(outside) > 2 and not any(map(graph.parents, outside)) else []
 
 
 def _depths(graph: DirectedGraph) -> dict[str, int]:

@@ -43,7 +43,7 @@ def placed(
     edges = list(graph.edges)
     if len(sizes) > MOST_NODES or len(edges) > MOST_EDGES:
         order = graph.topological_order if isinstance(graph, DirectedGraph) else graph.nodes
-        return finished(Sketch(_in_rows({name: sizes[name] for name in order}), {}), sizes, edges)
+        return finished(Sketch(in_rows({name: sizes[name] for name in order}), {}), sizes, edges)
     stored = positions is not None and as_stored(sizes, edges, positions)
     return finished(stored or _piece_by_piece(graph, sizes), sizes, edges)
 
@@ -90,7 +90,7 @@ def _piece_by_piece(graph: Graph, sizes: Mapping[str, Pair]) -> Sketch:
     pieces = sorted(graph._pieces(graph.nodes, ()), key=len, reverse=True)
     parts = [_connected(graph, {name: sizes[name] for name in piece}) for piece in pieces]
     bounds = [_bounds(part, sizes) for part in parts]
-    middles = _in_rows(dict(enumerate(tuple(np.ptp(ends, axis=0)) for ends in bounds)))
+    middles = in_rows(dict(enumerate(tuple(np.ptp(ends, axis=0)) for ends in bounds)))
     whole = Sketch({}, {})
     for part, ends, middle in zip(parts, bounds, middles.values(), strict=True):
         centres, curves = _shifted(part, middle - ends.mean(axis=0))
@@ -124,13 +124,13 @@ def _shifted(sketch: Sketch, by: Floats) -> Sketch:
     return Sketch(centres, {edge: moved(curve) for edge, curve in sketch.curves.items()})
 
 
-def _in_rows(sizes: Mapping[Key, Pair]) -> dict[Key, Pair]:
+def in_rows(sizes: Mapping[Key, Pair], widest: float = 0.0, gap: float = ACROSS) -> dict[Key, Pair]:
     """Centres for boxes that are set like words on a page."""
-    widest, centres = row_width(sizes.values()), {}
+    widest, centres = widest or row_width(sizes.values()), {}
     left = top = tallest = 0.0
     for key, (width, height) in sizes.items():
         if left and left + width > widest:
-            left, top, tallest = 0.0, top + tallest + ACROSS, 0.0
+            left, top, tallest = 0.0, top + tallest + gap, 0.0
         centres[key] = left + width / 2, top + height / 2
-        left, tallest = left + width + ACROSS, max(tallest, height)
+        left, tallest = left + width + gap, max(tallest, height)
     return centres

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from sepset.arrays import Floats, Seed
+from sepset.display import Drawn
 from sepset.errors import DataError
 from sepset.inference.belief import Belief
 from sepset.inference.doubt import Draws
@@ -20,7 +21,7 @@ if TYPE_CHECKING:
 _DRAWS = 4000
 
 
-class ContinuousBelief:
+class ContinuousBelief(Drawn):
     """The distribution of a number or an array, or of a list of them laid end to end.
 
     Each summary is a float for a number, and otherwise an array.
@@ -153,7 +154,7 @@ class DiscreteBelief(Belief):
         return Draws(probs, min(self.effective_draws, _DRAWS))
 
 
-class MixedMarginals(Mapping[str, Any]):
+class MixedMarginals(Mapping[str, Any], Drawn):
     """The belief about each variable that has a distribution, by name."""
 
     def __init__(self, variables: Variables, beliefs: Mapping[str, Any]) -> None:
