@@ -5,8 +5,10 @@ import { drawEdges } from "./edges.js";
 import { sizeOf } from "./nodes.js";
 import { DIRECTIONS, Viewport } from "./viewport.js";
 
-/** Below this scale, a box's states are too small to read. */
-const NEAR = 0.7;
+// The scales at which a box has room for all its rows, for one number, and for its name.
+const NEAR = 0.75;
+const MIDDLE = 0.55;
+const LEGIBLE = 0.28;
 
 export class Drawing {
   /** Name to `{element, x, y, width, height}`. */
@@ -18,27 +20,30 @@ export class Drawing {
     this.world = frame.appendChild(el("div", { class: "world" }));
     this.viewport = new Viewport(frame, this.world, (scale) => {
       this.world.classList.toggle("far", scale < NEAR);
+      this.world.classList.toggle("distant", scale < MIDDLE);
       setVars(this.world, { scale });
     });
   }
 
-  show({ width, height, centres, routes }) {
+  /** Show all of it, or if that cannot be read, the part around the box `start`. */
+  show({ width, height, centres, routes }, start) {
     const placed = new Map(Object.entries(centres));
     const variables = this.model.where(({ name }) => placed.has(name));
     this.boxes = new Map(variables.map((it) => [it.name, this.#box(it, placed.get(it.name))]));
     this.#edges = drawEdges(this.model, routes);
     const lines = svg("svg", { width, height, "aria-hidden": "true" }, this.#edges.map(elementOf));
     this.world.replaceChildren(lines, ...[...this.boxes.values()].map(elementOf));
-    this.#enterAt(variables[0].name);
+    this.#enterAt(start);
     this.#highlight(null);
     setVars(this.frame, { aspect: width / height, tallest: `${height}px` });
     this.viewport.fit({ width, height });
+    if (this.viewport.scale < LEGIBLE) this.viewport.approach(...placed.get(start), LEGIBLE);
   }
 
   /** Focus a box, and bring it near enough to read. */
   visit(name, { zoom }) {
     const { element, x, y, width, height } = this.boxes.get(name);
-    if (zoom) this.viewport.centre(x + width / 2, y + height / 2, Math.max(this.viewport.scale, 1));
+    if (zoom) this.viewport.approach(x + width / 2, y + height / 2, Math.max(this.viewport.scale, 1));
     element.focus({ preventScroll: true });
     this.frame.scrollIntoView({ block: "nearest" });
   }

@@ -2,7 +2,7 @@
 
 import { svg } from "../dom.js";
 
-const HUB_DEGREE = 15;
+const HUB_DEGREE = 20;
 const ARROW = 10;
 
 /** `{ends, element}` for each route. A hub's are faint and lie beneath, or they would hide the rest. */

@@ -20,9 +20,22 @@ export function connectGraph(app) {
   byId("zoom-in").addEventListener("click", () => viewport.zoom(ZOOM_STEP));
   byId("zoom-out").addEventListener("click", () => viewport.zoom(1 / ZOOM_STEP));
   byId("zoom-fit").addEventListener("click", () => viewport.fit());
+  connectFullScreen(byId("full-screen"), viewport);
   app.showNeighbours = (name) => graph.arrange(name, { name, zoom: false });
   app.subscribe(() => graph.repaint());
   graph.arrange(null);
+}
+
+function connectFullScreen(toggle, viewport) {
+  const section = toggle.closest("section");
+  toggle.hidden = !document.fullscreenEnabled;
+  toggle.addEventListener("click", () =>
+    document.fullscreenElement ? document.exitFullscreen() : section.requestFullscreen(),
+  );
+  section.addEventListener("fullscreenchange", () => {
+    toggle.textContent = document.fullscreenElement ? "Leave full screen" : "Full screen";
+    viewport.fit();
+  });
 }
 
 class Graph {
@@ -72,7 +85,7 @@ class Graph {
   #arranged() {
     fill(byId("graph-status"), this.#status());
     if (!this.layout.answer) return;
-    this.drawing.show(this.layout.answer);
+    this.drawing.show(this.layout.answer, this.#centre ?? targetNames(this.app.case.target)[0]);
     this.repaint();
     if (this.#visit) this.drawing.visit(this.#visit.name, this.#visit);
   }

@@ -27,11 +27,12 @@ export function readings({ model, queries, blocked, case: { findings } }) {
 }
 
 export function paint(box, variable, reading) {
-  const { rows, summary, top, share } = content(variable, reading);
+  const { rows, summary, top } = content(variable, reading);
   const hidden = reading.chances ? variable.states.length - rows.length : 0;
   const more = hidden > 0 && el("small", {}, `+${hidden}`);
-  const head = el("span", { class: "head" }, line(variable.label), more || null);
-  const glance = el("span", { class: "glance" }, share === undefined ? line(summary) : row(top, share));
+  const vars = { letters: variable.label.length };
+  const head = el("span", { class: "head", vars }, line(variable.label), more);
+  const glance = el("span", { class: "glance" }, top ?? line(summary));
   box.replaceChildren(head, el("span", { class: "rows" }, rows), glance);
   box.classList.toggle("found", reading.found !== undefined);
   box.title = summary ? `${variable.label}: ${summary}` : variable.label;
@@ -48,16 +49,16 @@ function likeliest({ labels }, chances) {
   const states = [...labels.values()].map((label, at) => [label, chances[at]]);
   const ranked = states.toSorted((first, second) => second[1] - first[1]);
   const shown = states.length > MOST_ROWS ? ranked.slice(0, MOST_ROWS) : states;
-  const rows = shown.map(([label, share]) => row(label, share, el("span", {}, percent(share))));
-  const [top, share] = ranked[0];
-  return { rows, summary: `${top} ${percent(share)}`, top, share };
+  const rows = shown.map(([label, share]) => row(label, share));
+  const [label, share] = ranked[0];
+  return { rows, summary: `${label} ${percent(share)}`, top: row(label, share) };
 }
 
 const line = (text) => el("bdi", {}, text);
 
 /** A state's name, written on its bar. */
-function row(label, share, amount) {
-  return el("span", { class: "row", vars: { share } }, line(label), amount);
+function row(label, share) {
+  return el("span", { class: "row", vars: { share } }, line(label), el("span", {}, percent(share)));
 }
 
 function spreadText({ mean, sd }) {

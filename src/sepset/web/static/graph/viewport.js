@@ -30,13 +30,22 @@ export class Viewport {
   fit(size = this.#size) {
     this.#size = size;
     this.scale = this.#fittingScale();
-    this.centre(size.width / 2, size.height / 2);
+    this.approach(size.width / 2, size.height / 2, this.scale);
     this.#fitted = true;
   }
 
-  centre(x, y, scale = this.scale) {
+  /** Bring a point of the drawing to the middle, or as near as leaves no empty side. */
+  approach(x, y, scale) {
+    const offset = (at, length, room) => {
+      const spare = room - length * scale;
+      if (spare >= 0) return spare / 2;
+      return Math.min(Math.max(room / 2 - at * scale, spare - MARGIN), MARGIN);
+    };
     this.scale = scale;
-    this.#place(this.frame.clientWidth / 2 - x * scale, this.frame.clientHeight / 2 - y * scale);
+    this.#place(
+      offset(x, this.#size.width, this.frame.clientWidth),
+      offset(y, this.#size.height, this.frame.clientHeight),
+    );
   }
 
   /** Pan as little as brings a box of the drawing into view. */

@@ -11,7 +11,8 @@ export function connectExplanation(app) {
 }
 
 function options(app) {
-  const { explain, against } = app.case;
+  const { target, explain, against } = app.case;
+  const rest = typeof target === "string" ? "all the others" : "its absence";
   const choices = (first, other) => [[null, first], ...app.hypotheses].filter(
     ([name]) => name === null || name !== other,
   );
@@ -22,7 +23,7 @@ function options(app) {
     "div",
     { class: "pair" },
     field("Explain", select(choices("the most probable", against), explain, setExplain, key("of"))),
-    field("against", select(choices("all the others", explain), against, setAgainst, key("rival"))),
+    field("against", select(choices(rest, explain), against, setAgainst, key("rival"))),
   );
 }
 
