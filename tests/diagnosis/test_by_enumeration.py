@@ -2,6 +2,7 @@
 
 import itertools
 import math
+from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -147,6 +148,17 @@ def check_explanation(problem):
 @given(models(6))
 def test_explanation(truth):
     check_explanation(Problem(truth))
+
+
+@pytest.mark.parametrize("operations", [math.inf, 1])
+@settings(max_examples=60)
+@given(models(6))
+def test_explanation_of_many_findings_in_few_passes(operations, truth):
+    with (
+        patch("sepset.diagnosis.retraction._FEW", 0 if operations == math.inf else 1),
+        patch("sepset.inference.withdrawal._OPERATIONS_A_VARIABLE", operations),
+    ):
+        check_explanation(Problem(truth))
 
 
 @settings(max_examples=100)

@@ -2,14 +2,18 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from sepset.diagnosis.case import Case
 from sepset.diagnosis.hypotheses import Hypotheses
+from sepset.diagnosis.retraction import totals_alone
 from sepset.inference.conflict import minimal_conflict
 from sepset.model.variable import State
+
+_PASSES_A_HYPOTHESIS = 150
 
 
 class Exclusion(NamedTuple):
@@ -29,10 +33,7 @@ class Veto(NamedTuple):
 def exclusions_in(case: Case, hypotheses: Hypotheses) -> list[Exclusion]:
     excluded = _ruled_out(case, hypotheses, hypotheses)
     never = _ruled_out(case.only([]), hypotheses, excluded)
-    reasons: dict[State, list[list[str]]] = {name: [] for name in excluded if name not in never}
-    for finding in case.findings:
-        for name in _ruled_out(case.only([finding]), hypotheses, reasons):
-            reasons[name].append([finding])
+    reasons = _single_reasons(case, hypotheses, [name for name in excluded if name not in never])
 
     def together(name: State) -> list[str]:
         event = hypotheses.holds(name)
@@ -63,6 +64,22 @@ def vetoes_in(case: Case, hypotheses: Hypotheses, tests: list[str]) -> list[Veto
         if names := _confirmed(case.observing({test: state}), hypotheses, suspects[outcome]):
             vetoes.append(Veto(test, state, names))
     return sorted(vetoes, key=lambda veto: -len(veto.hypotheses))
+
+
+def _single_reasons(
+    case: Case, hypotheses: Hypotheses, names: list[State]
+) -> dict[State, list[list[str]]]:
+    """By a pass for each hypothesis if they are few, and otherwise by one for each finding."""
+    reasons: dict[State, list[list[str]]] = {name: [] for name in names}
+    if _PASSES_A_HYPOTHESIS * len(names) < len(case.findings):
+        for name in names:
+            enough = totals_alone(case, hypotheses.holds(name)) == -np.inf
+            reasons[name] = [[finding] for finding in compress(case.findings, enough)]
+        return reasons
+    for finding in case.findings:
+        for name in _ruled_out(case.only([finding]), hypotheses, names):
+            reasons[name].append([finding])
+    return reasons
 
 
 def _ruled_out(case: Case, hypotheses: Hypotheses, names: Iterable[State]) -> list[State]:
