@@ -12,6 +12,7 @@ import sepset as sp
 from sepset.cli.doubt import NOT_CONVERGED, has_converged, is_mixed
 from sepset.cli.printing import notify
 from sepset.errors import FormatError, suggest
+from sepset.model.softening import USUAL_FLOOR
 
 if TYPE_CHECKING:
     from sepset.mixed.posterior import MixedPosterior
@@ -133,9 +134,10 @@ def warn_unless_converged(model: Model, name: str) -> None:
 def softened_if(wanted: bool, model: Any, floor: float | None) -> Model:
     if floor is not None and not wanted:
         raise typer.BadParameter("it needs --soften", param_hint="--floor")
-    if wanted:
-        model = model.softened() if floor is None else model.softened(floor)
-    return cast(Model, model)
+    softened = model.softened(USUAL_FLOOR if floor is None else floor) if wanted else model
+    if wanted and softened._model is model._model:
+        notify("warning: nothing was softened; no node has a zero, unless it is deterministic")
+    return cast(Model, softened)
 
 
 def reading(ignore: list[str] | None, unknown: str, columns: str | None) -> dict[str, Any]:

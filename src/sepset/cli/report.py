@@ -45,7 +45,7 @@ def _hypothesis(target: report.Target, name: str) -> str:
 def _next_tests(tests: list[report.NextTest], request: Request) -> list[str]:
     def row(test: report.NextTest) -> tuple[str, ...]:
         bits = f"{test.bits:.4f}" + (f" +/- {test.error:.4f}" if test.error else "")
-        priced = () if test.cost is None else (f"{test.cost:.10g}", f"{test.score:.4g}")
+        priced = () if test.cost is None else (f"{test.cost:.10g}", f"{float(test.score or 0):.4g}")
         return test.name, bits, *priced
 
     purpose = "" if request.between is None else ", to tell {} from {}".format(*request.between)
@@ -97,20 +97,20 @@ def _vetoes(vetoes: list[report.Veto], top: int) -> list[str]:
 
 
 def _sensitivity(found: report.Sensitivity) -> list[str]:
-    rows = [
-        (_entry(each.entry), f"{each.entry.value:.4g}", _signed(each.derivative, ".4g"))
-        for each in found.influences
-    ]
-    lines = aligned([("table entry", "value", f"slope of {found.hypothesis}"), *rows])
+    def row(each: report.Influence) -> tuple[str, ...]:
+        slope, ends = _signed(each.derivative, ".4g"), interval_cell((each.low, each.high))
+        return each.entry.text, f"{each.entry.value:.4g}", slope, ends
+
+    heading = ("table entry", "value", "slope", f"{found.hypothesis} if its odds halve or double")
+    lines = aligned([heading, *map(row, found.influences)]) if found.influences else []
     if (flip := found.flip) is None:
-        return [*lines, "No change to one entry gives another leader."]
-    change = f"from {flip.entry.value:.4g} to {flip.value:.4g}"
-    return [*lines, f"{flip.leader} would lead if {_entry(flip.entry)} went {change}."]
-
-
-def _entry(entry: report.Entry) -> str:
-    row = ", ".join(map(_finding, entry.row, entry.row.values()))
-    return f"P({entry.node}={entry.state}{' | ' if row else ''}{row})"
+        lines.append("No change to one table entry gives another leader.")
+    else:
+        change = f"from {flip.entry.value:.4g} past {float(flip.value or 0):.4g}"
+        lines.append(f"{flip.leader} would lead if {flip.entry.text} went {change}.")
+    if not all(each.exact for each in found.influences):
+        lines.append("These slopes and changes are approximate.")
+    return lines
 
 
 def _finding(name: str, finding: Finding) -> str:

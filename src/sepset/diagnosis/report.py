@@ -55,7 +55,7 @@ class NextTest(Record):
     error: float
     """The standard error of `bits`, which is 0 unless it was sampled."""
     cost: float | None
-    score: float
+    score: Number | None
     """What the tests are ranked by: bits, or bits per unit cost."""
 
 
@@ -112,13 +112,18 @@ class Veto(Record):
 
 @dataclass(frozen=True)
 class Entry(Record):
-    """One number of a table: P(node = state | row)."""
+    """One number of the model: P(node = state | row), unless `kind` says otherwise."""
 
     node: str
     row: dict[str, str]
     """Each parent's state."""
     state: str
     value: float
+    kind: Literal["table", "cause", "leak", "factor"]
+    """A noisy node has a "leak", and a "cause" whose `row` holds that one parent. A "factor" is a
+    weight in a Markov network."""
+    text: str
+    """Its name, such as "P(Fever=yes | Flu=yes alone)"."""
 
 
 @dataclass(frozen=True)
@@ -126,6 +131,11 @@ class Influence(Record):
     entry: Entry
     derivative: Number | None
     """Of the hypothesis's probability with respect to the entry."""
+    low: float
+    """The least that the probability becomes if the entry's odds are halved or doubled."""
+    high: float
+    """The most."""
+    exact: bool
 
 
 @dataclass(frozen=True)
@@ -133,16 +143,17 @@ class Flip(Record):
     """The smallest change to one entry that gives another leader."""
 
     entry: Entry
-    value: float
-    """The entry's new value."""
+    value: Number | None
+    """Here the two hypotheses tie, and just beyond it `leader` leads."""
     leader: str
+    exact: bool
 
 
 @dataclass(frozen=True)
 class Sensitivity(Record):
     hypothesis: str
     influences: list[Influence]
-    """Strongest first."""
+    """The widest range from `low` to `high` first."""
     flip: Flip | None
 
 

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from sepset.diagnosis import report
+from sepset.diagnosis.entries import Entry
 from sepset.diagnosis.hypotheses import Hypotheses, Target
 from sepset.diagnosis.report import Chance, Part, Report
 from sepset.diagnosis.report_findings import plain_finding, plain_findings, plain_number
@@ -107,7 +108,9 @@ class _Reporter:
     def next_tests(self) -> list[report.NextTest]:
         information, costs = self._found.information, self._request.costs or {}
         return [
-            report.NextTest(name, bits := information[name], bits.error, costs.get(name), score)
+            report.NextTest(
+                name, bits := information[name], bits.error, costs.get(name), plain_number(score)
+            )
             for name, score in self._found.next_tests[: self._request.top]
         ]
 
@@ -149,12 +152,16 @@ class _Reporter:
         leader = found.differential[0][0]
         name = leader if request.explain is None else found.hypotheses.name_of(request.explain)
         influences = [
-            report.Influence(_entry(each.entry), plain_number(each.derivative))
-            for each in found.sensitivity(name, request.top or _USUAL_ENTRIES)
+            report.Influence(_entry(entry), plain_number(derivative), low, high, exact)
+            for entry, derivative, low, high, exact in found.sensitivity(
+                name, request.top or _USUAL_ENTRIES
+            )
         ]
         if (flip := found.smallest_flip) is None:
             return report.Sensitivity(str(name), influences, None)
-        plain = report.Flip(_entry(flip.entry), flip.value, str(flip.leader))
+        plain = report.Flip(
+            _entry(flip.entry), plain_number(flip.value), str(flip.leader), flip.exact
+        )
         return report.Sensitivity(str(name), influences, plain)
 
     def beliefs(self) -> report.Beliefs:
@@ -179,9 +186,9 @@ class _Reporter:
         ]
 
 
-def _entry(entry: Any) -> report.Entry:
+def _entry(entry: Entry) -> report.Entry:
     row = {parent: str(state) for parent, state in entry.row.items()}
-    return report.Entry(entry.node, row, str(entry.state), entry.value)
+    return report.Entry(entry.node, row, str(entry.state), entry.value, entry.kind, str(entry))
 
 
 def _spreads(variable: Any, belief: Any) -> dict[str, report.Spread]:

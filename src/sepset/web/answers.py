@@ -45,7 +45,7 @@ class Model(Record):
     floor: float
     """What `softened` puts in place of a zero."""
     has_sensitivity: bool
-    """Whether the part "sensitivity" can be asked for."""
+    """Whether the part "sensitivity" has any table entries to list."""
     most_cases: int
     """In one batch."""
     most_bytes: int

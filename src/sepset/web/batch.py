@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from sepset.diagnosis.hypotheses import Hypotheses
 from sepset.diagnosis.report import Report
 from sepset.diagnosis.reporting import caught_warnings, chances, plain_target
 from sepset.errors import SepsetError
@@ -26,7 +25,7 @@ class Blocks:
 
     def __init__(self, service: Service, batch: Batch) -> None:
         self._service, self._batch = service, batch
-        self._hypotheses = Hypotheses(service.variables, service.request(batch).target)
+        self._hypotheses = service.hypotheses(batch)
         plain = not (batch.include or batch.outcomes_of)
         self._together = plain and not isinstance(service.model._model, MixedModel)
         size = _TOGETHER if self._together else 1
@@ -58,7 +57,7 @@ class Blocks:
         try:
             with caught_warnings() as said:
                 found = model.predict(table, targets, impossible="null")
-        except SepsetError:
+        except (SepsetError, MemoryError):
             return {}
         answered = zip(rows, self._reports(found), found.impossible, strict=True)
         return {} if said else {row: report for row, report, out in answered if not out}

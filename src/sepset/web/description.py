@@ -5,7 +5,10 @@ from typing import Any
 from sepset.errors import DataError
 from sepset.graph import DirectedGraph, Graph, UndirectedGraph
 from sepset.model.about import NOTHING, About
+from sepset.model.deterministic import Deterministic
+from sepset.model.nodes import Node
 from sepset.model.quantity import Grouping
+from sepset.model.undirected import UndirectedModel
 from sepset.posterior import Posterior
 from sepset.verbs import Network
 from sepset.web import answers
@@ -31,6 +34,14 @@ def graph_among(model: Network[Any], names: list[str]) -> Graph:
         return UndirectedGraph(names, [edge for edge in graph.edges if kept.issuperset(edge)])
     parents = {name: graph.parents(name) if name in graph else () for name in names}
     return DirectedGraph({name: [p for p in parents[name] if p in kept] for name in names})
+
+
+def has_tables(model: Network[Any]) -> bool:
+    """Whether it has any of the numbers that a sensitivity is about."""
+    if isinstance(model._model, UndirectedModel):
+        return bool(model._model.factors)
+    nodes = model._model.nodes
+    return any(isinstance(node, Node) and not isinstance(node, Deterministic) for node in nodes)
 
 
 def likely_target(model: Network[Any], variables: list[answers.Variable]) -> str:

@@ -43,6 +43,8 @@ def create_app(service: Service, hosts: Iterable[str] = ()) -> FastAPI:
         version=version("sepset"),
         docs_url=None,  # Those pages load their scripts from the network.
         redoc_url=None,
+        # Where OpenTelemetry is set up, FastAPI would hand it requests, with their findings.
+        telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
         redirect_slashes=False,
         responses=_FAILURES,
         generate_unique_id_function=lambda route: route.name,
@@ -82,10 +84,13 @@ def _add_api(app: FastAPI, service: Service, worker: Worker) -> None:
 
 async def _streamed(blocks: Blocks, worker: Worker, request: Request) -> AsyncIterator[str]:
     """The JSON of `answers.Results`."""
+
+    def members(cases: Any) -> str:
+        return as_json(blocks.results(cases))[1:-1]
+
     yield '{"results":['
     for number, cases in enumerate(blocks.pieces):
-        listed = await worker.run(request, lambda cases=cases: as_json(blocks.results(cases)))  # type: ignore[misc]
-        yield ("," if number else "") + listed[1:-1]
+        yield ("," if number else "") + await worker.run(request, partial(members, cases))
     yield "]}"
 
 

@@ -10,8 +10,6 @@ from starlette.types import ASGIApp
 
 from sepset.errors import SepsetError
 
-_STOPPING_SECONDS = 3
-
 
 class CannotListen(SepsetError, OSError):
     """The address is not this machine's, or the port is taken."""
@@ -27,7 +25,8 @@ def listening(host: str, port: int) -> socket.socket:
         if error.errno == errno.EADDRINUSE:
             message = f"port {port} is in use; choose another with --port, or --port 0 for any"
         else:
-            message = f"cannot listen on {host}, port {port}: {error.strerror.partition(' (')[0]}"  # type: ignore[union-attr]
+            reason = str(error.strerror).partition(" (while")[0]
+            message = f"cannot listen on {host}, port {port}: {reason}"
         raise CannotListen(message) from None
     # A response's head and body are sent apart, and the body would wait 40 ms for the reply.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
@@ -57,7 +56,6 @@ class Server(uvicorn.Server):
             access_log=False,  # A page's address may hold its case.
             server_header=False,
             proxy_headers=False,
-            timeout_graceful_shutdown=_STOPPING_SECONDS,
         )
         super().__init__(config)
         self._on_ready = on_ready
@@ -65,3 +63,9 @@ class Server(uvicorn.Server):
     async def startup(self, sockets: list[socket.socket] | None = None) -> None:
         await super().startup(sockets)
         self._on_ready()
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        """Work for a client that has gone is dropped, so a long batch does not delay this."""
+        for connection in list(self.server_state.connections):
+            connection.transport.abort()
+        await super().shutdown(sockets)

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from functools import cached_property, lru_cache
-from typing import Any
+from typing import Any, cast
 
 from sepset.data.numbers import is_gap_text
 from sepset.diagnosis.candidates import candidates, checked_costs
@@ -13,10 +13,11 @@ from sepset.diagnosis.report_findings import given_from
 from sepset.diagnosis.reporting import Request, plain_target, report_on
 from sepset.errors import DataError
 from sepset.graph import DirectedGraph
+from sepset.model.softening import USUAL_FLOOR, softened
 from sepset.plots.placement import placed, stored_positions
 from sepset.verbs import Network
 from sepset.web import answers
-from sepset.web.description import about, graph_among, likely_target, variables_of
+from sepset.web.description import about, graph_among, has_tables, likely_target, variables_of
 from sepset.web.guard import MOST_BYTES
 from sepset.web.questions import MOST_CASES, Options
 
@@ -39,8 +40,7 @@ class Service:
     ) -> None:
         self.model, self.variables = model, model._model.variables
         listed, said = variables_of(model), about(model)
-        floor = 1e-3 if floor is None else floor
-        self._softened = _softened(model, floor)
+        floor = USUAL_FLOOR if floor is None else floor
         chosen = likely_target(model, listed) if target is None else target
         self._layout = lru_cache(_LAYOUTS_KEPT)(self._placed)
         self.description = answers.Model(
@@ -53,14 +53,14 @@ class Service:
             tests=None if tests is None else list(tests),
             costs=None if costs is None else dict(costs),
             has_intervals=bool(getattr(model._model, "has_doubt", False)),
-            has_zeros=self._softened is not model,
+            has_zeros=softened(model._model, floor, None) is not model._model,
             floor=floor,
-            has_sensitivity=False,
+            has_sensitivity=has_tables(model),
             most_cases=MOST_CASES,
             most_bytes=MOST_BYTES,
             warnings=list(warnings),
         )
-        self._check_tests()
+        self._check(Request(chosen, tests=tests, costs=costs))
 
     def network(self, options: Options) -> Network[Any]:
         return self._softened if options.softened else self.model
@@ -78,6 +78,11 @@ class Service:
         stated = options.model_dump(include=_SHARED)
         return Request(target, tests=tests, costs=None if options.costs == {} else costs, **stated)
 
+    def hypotheses(self, options: Options) -> Hypotheses:
+        """It raises any error in the options, which would otherwise be every case's."""
+        self.network(options)
+        return self._check(self.request(options))
+
     def given(self, findings: Mapping[str, Any]) -> dict[str, Any]:
         for name, value in findings.items():
             if isinstance(value, str) and name in self._numeric and is_gap_text(value):
@@ -91,17 +96,26 @@ class Service:
         names = self.variables.selected(sizes)
         return self._layout(tuple((name, *sizes[name]) for name in names))
 
-    def _check_tests(self) -> None:
-        """Here, since an error in them would otherwise be every client's."""
-        usual, case = self.description, Case.of(self.model, {})
-        targets = Hypotheses(self.variables, usual.target).targets
-        candidates(case, targets, usual.tests, checked_costs(case, usual.costs))
+    def _check(self, request: Request) -> Hypotheses:
+        hypotheses, case = Hypotheses(self.variables, request.target), Case.of(self.model, {})
+        candidates(case, hypotheses.targets, request.tests, checked_costs(case, request.costs))
+        self.variables.selected(request.outcomes_of)
+        for name in (request.explain, request.against):
+            if name is not None:
+                hypotheses.name_of(name)
+        if request.between is not None:
+            hypotheses.sides(*request.between)
+        return hypotheses
 
     def _placed(self, boxes: tuple[tuple[str, float, float], ...]) -> answers.Layout:
         sizes = {name: (width, height) for name, width, height in boxes}
         found = placed(graph_among(self.model, list(sizes)), sizes, stored_positions(self.model))
         routes = [answers.Route(*edge, points) for edge, points in found.routes.items()]
         return answers.Layout(found.width, found.height, found.centres, routes)
+
+    @cached_property
+    def _softened(self) -> Network[Any]:
+        return cast(Network[Any], cast(Any, self.model).softened(self.description.floor))
 
     @cached_property
     def _numeric(self) -> set[str]:
@@ -114,7 +128,3 @@ _SHARED = {"include", "level", "top", "between", "outcomes", "outcomes_of", "exp
 def _others(names: Collection[str], targets: Collection[str]) -> list[str]:
     """A client may choose one of the server's tests as its target."""
     return [name for name in names if name not in targets]
-
-
-def _softened(model: Network[Any], floor: float) -> Network[Any]:
-    return model

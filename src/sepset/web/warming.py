@@ -17,11 +17,10 @@ def warm(service: Service) -> None:
         # The best test's likeliest result is a finding that is surely possible.
         for test, outcomes in list(first.outcomes.items())[:1]:
             case[test] = max(outcomes, key=lambda outcome: outcome.probability).value
-        service.report(case, Options(softened=True))
         blocks = Blocks(service, Batch(cases=[case] * MOST_CASES))
         blocks.results(blocks.pieces[0])
-        if service.description.has_sensitivity:
-            service.report(case, Options(include=["sensitivity"]))
+        service.report(case, Options(include=["explanation", "exclusions", "sensitivity"], top=2))
+        service.report(case, Options(softened=True))
 
 
 def _inputs(service: Service) -> dict[str, Any]:

@@ -24,6 +24,10 @@ class Worker:
     async def run(self, request: Request, job: Callable[[], Result]) -> Result:
         """The job is dropped if its client leaves while it waits, as a page does at each click."""
         async with self._turn:
+            await self._done(lambda: None)  # The last job runs on if its response was cancelled.
             if await request.is_disconnected():
                 raise ClientDisconnect
-            return await asyncio.wrap_future(self._thread.submit(self._context.run, job))
+            return await self._done(job)
+
+    async def _done(self, job: Callable[[], Result]) -> Result:
+        return await asyncio.wrap_future(self._thread.submit(self._context.run, job))
