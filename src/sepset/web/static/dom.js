@@ -47,7 +47,9 @@ export function refocus(container, wanted) {
   (heir ?? heading).focus({ preventScroll: true });
 }
 
-export function button(label, onclick, attributes = {}) {
+/** It ignores the second half of a double click, which may land on a button drawn in between. */
+export function button(label, act, attributes = {}) {
+  const onclick = (event) => event.detail <= 1 && act();
   return el("button", { type: "button", onclick, ...attributes }, label);
 }
 

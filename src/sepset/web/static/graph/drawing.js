@@ -5,10 +5,10 @@ import { drawEdges } from "./edges.js";
 import { sizeOf } from "./nodes.js";
 import { DIRECTIONS, Viewport } from "./viewport.js";
 
-// The scales at which a box has room for all its rows, for one number, and for its name.
+// The scales at which a box has room for all its rows, for one number, and for a short name.
 const NEAR = 0.75;
 const MIDDLE = 0.55;
-const LEGIBLE = 0.28;
+const LEGIBLE = 0.27;
 
 export class Drawing {
   /** Name to `{element, x, y, width, height}`. */
@@ -37,7 +37,7 @@ export class Drawing {
     this.#highlight(null);
     setVars(this.frame, { aspect: width / height, tallest: `${height}px` });
     this.viewport.fit({ width, height });
-    if (this.viewport.scale < LEGIBLE) this.viewport.approach(...placed.get(start), LEGIBLE);
+    if (this.viewport.scale < LEGIBLE) this.viewport.approach(...placed.get(start), 1.5 * LEGIBLE);
   }
 
   /** Focus a box, and bring it near enough to read. */

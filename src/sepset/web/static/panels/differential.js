@@ -73,7 +73,7 @@ function toggle(app, total) {
   return button(label, () => app.show({ allDiagnoses: !all }), key("all"));
 }
 
-function notes(app, { exact, level }) {
+function notes(app, { level }) {
   return [
     typeof app.case.target !== "string" &&
       hint("Faults can occur together, so these need not add up to 100%."),
@@ -82,7 +82,6 @@ function notes(app, { exact, level }) {
         `The ranges are ${Math.round(100 * level)}% credible intervals: ` +
           "how far off each probability may be, as the model was learned from limited data.",
       ),
-    !exact && hint("≈ Approximate: these are averages over random draws."),
   ];
 }
 

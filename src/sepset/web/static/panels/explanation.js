@@ -6,9 +6,10 @@ import { bar, follow, followCase, table } from "./panel.js";
 
 export function connectExplanation(app) {
   followCase(app, "explanation-options", () => app.case.findings.length > 0 && options(app));
-  const empty = () => hint("Add findings to see which speak for a diagnosis, and which against.");
   follow(app, "explanation", app.queries.explanation, (it) => draw(app, it.explanation), empty);
 }
+
+const empty = () => hint("Add findings to see which speak for a diagnosis, and which against.");
 
 function options(app) {
   const { target, explain, against } = app.case;
@@ -33,6 +34,7 @@ function leader(app, except) {
 
 function draw(app, explanation) {
   const { hypothesis, against, weights, supporting, opposing } = explanation;
+  if (!weights.length) return empty();
   const label = app.hypotheses.get(hypothesis);
   const rival = against === null ? "" : ` rather than ${app.hypotheses.get(against)}`;
   const sizes = weights.map((weight) => Math.abs(Number(weight.bits))).filter(Number.isFinite);

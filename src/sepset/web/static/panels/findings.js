@@ -66,7 +66,7 @@ function opener(app, variable, name, value) {
 }
 
 function needed(app, variable) {
-  return el("li", { class: "needed" }, opener(app, variable, variable.name, "needed: enter it"));
+  return el("li", { class: "needed" }, opener(app, variable, variable.name, "needed"));
 }
 
 function item(app, name, value, conflicts) {

@@ -1,21 +1,36 @@
 // What stands above the answers: why there are none, or why to treat them with care.
 
-import { emptyCase, missingInputs } from "../case.js";
+import { emptyCase, missingInputs, same } from "../case.js";
 import { button, byId, el, fill, key, word } from "../dom.js";
 import { listed } from "../format.js";
 import { edit } from "./editor.js";
 import { softOdds } from "./exclusions.js";
 
+const APPROXIMATE = "These answers are approximate (≈): they are averages over random draws.";
+
+// Both are live regions, so they are redrawn only when they have something new to say.
 export function connectNotices(app) {
-  // Both are live regions, so they are redrawn only when they have something new to say.
-  let shownProblem, shownCautions;
+  followProblems(app);
+  followCautions(app);
+}
+
+function followProblems(app) {
+  let shown;
   app.subscribe(() => {
     const problem = app.badLink ?? app.queries.main.problem;
-    if (problem !== shownProblem) fill(byId("problems"), problem && problemNotice(app, problem));
-    shownProblem = problem;
-    const texts = cautions(app);
-    if (String(texts) === shownCautions) return;
-    shownCautions = String(texts);
+    if (problem !== shown) fill(byId("problems"), problem && problemNotice(app, problem));
+    shown = problem;
+  });
+}
+
+function followCautions(app) {
+  let shown = [];
+  app.subscribe(() => {
+    // A caution stays for as long as an answer that it was about may still be on show.
+    const waiting = Object.values(app.queries).some((query) => query.waiting);
+    const texts = [...new Set([...(waiting ? shown : []), ...cautions(app)])];
+    if (same(texts.toSorted(), shown.toSorted())) return;
+    shown = texts;
     fill(byId("cautions"), texts.map((text) => el("p", { class: "notice warning" }, text)));
   });
 }
@@ -75,8 +90,12 @@ function inputsNeeded(app, missing) {
   return notice("request", "More is needed", `The model needs ${labels}.`, buttons(missing.map(enter)));
 }
 
-function cautions({ model, queries, case: current }) {
-  const answers = Object.values(queries).flatMap((query) => query.answer?.warnings ?? []);
-  const softened = `These answers are from the softened model: “never” counts as ${softOdds(model)}.`;
-  return [...new Set([...model.about.warnings, ...(current.softened ? [softened] : []), ...answers])];
+function cautions({ model, queries, case: { softened } }) {
+  const answers = Object.values(queries).flatMap((query) => query.answer ?? []);
+  return [
+    ...model.about.warnings,
+    softened && `These answers are from the softened model: “never” counts as ${softOdds(model)}.`,
+    answers.some(({ exact }) => !exact) && APPROXIMATE,
+    ...answers.flatMap(({ warnings }) => warnings),
+  ].filter(Boolean);
 }
