@@ -12,6 +12,7 @@ from sepset.errors import (
     SepsetError,
     TooLarge,
 )
+from sepset.inference.approximation import Approximation
 from sepset.inference.belief import Belief
 from sepset.inference.findings import Likelihood
 from sepset.inference.mixed.belief import ContinuousBelief
@@ -35,6 +36,7 @@ from sepset.verbs import Network
 
 __all__ = [
     "About",
+    "Approximation",
     "BDeu",
     "BayesianNetwork",
     "Belief",

@@ -58,7 +58,7 @@ class FileTooLarge(FormatError, TooLarge):
 
 
 class NotConverged(RuntimeWarning):
-    """A fit reached its limit first. Its `diagnostics` say so too."""
+    """A fit or an approximate answer reached its limit first. Its own record says so too."""
 
 
 def suggest(wrong: object, known: Iterable[object]) -> str:

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any, Self, cast
 
 from sepset.arrays import Floats, Seed
 from sepset.graph import DirectedGraph, UndirectedGraph
+from sepset.inference.approximation import InferenceMethod
 from sepset.inference.findings import Given
 from sepset.model.about import NOTHING, About
 from sepset.model.continuous import ContinuousNode
@@ -128,9 +129,16 @@ class MarkovNetwork(Network[UndirectedModel]):
     def graph(self) -> UndirectedGraph:
         return self._model.graph
 
-    def log_partition(self, given: Given | None = None) -> float:
+    def log_partition(
+        self,
+        given: Given | None = None,
+        *,
+        method: InferenceMethod = "exact",
+        seconds: float | None = None,
+        seed: Seed = None,
+    ) -> float:
         """The natural log of Z with the evidence clamped; -inf if that is impossible."""
-        return self._exact.log_total(or_nothing(given))
+        return self._by(method, seconds, seed).log_total(or_nothing(given))
 
     def softened(self, floor: float = USUAL_FLOOR, names: Targets | None = None) -> Self:
         """A copy in which each zero is `floor` times its factor's largest entry, at the most.

@@ -13,6 +13,7 @@ from sepset.arrays import Floats, Seed
 from sepset.display import Drawn, is_picture
 from sepset.errors import DataError
 from sepset.graph import Graph
+from sepset.inference.approximation import InferenceMethod, Request, requested
 from sepset.inference.belief import Belief, Marginals
 from sepset.inference.devices import Device, check_device
 from sepset.inference.findings import Given, is_one_case
@@ -25,6 +26,7 @@ from sepset.model.variable import State
 if TYPE_CHECKING:
     import pandas as pd
 
+    from sepset.inference.approximate.answerer import Approximate
     from sepset.inference.exact import Cost, Exact
     from sepset.inference.tables import Tables
 
@@ -42,6 +44,9 @@ class Network(ABC, Drawn, Generic[Model]):
     `given` maps a name to a value, a set of states, or a `Likelihood`. `do` maps a name to the
     value that it is forced into, and needs a directed model. A table of `cases` is a frame, a
     dict of columns, a list of dicts or a path; a null cell is unobserved.
+
+    `method` is "exact", or else "approximate", "loopy", "importance", "gibbs" or "mini-bucket".
+    Those take a `seed` and a budget of `seconds`, which for a table is for each distinct row.
     """
 
     _model: Model
@@ -63,26 +68,53 @@ class Network(ABC, Drawn, Generic[Model]):
     @abstractmethod
     def graph(self) -> Graph: ...
 
-    def query(self, target: Targets, given: Given | None = None, do: Do = None) -> Belief | Any:
+    def query(
+        self,
+        target: Targets,
+        given: Given | None = None,
+        do: Do = None,
+        *,
+        method: InferenceMethod = "exact",
+        seconds: float | None = None,
+        seed: Seed = None,
+    ) -> Belief | Any:
         """The distribution of one variable, or the joint distribution of a list of them.
 
         For continuous variables it is a `ContinuousBelief`.
         """
-        return self._under(do)._exact.query(target, or_nothing(given))
+        return self._under(do)._by(method, seconds, seed).query(target, or_nothing(given))
 
-    def marginals(self, given: Given | None = None, do: Do = None) -> Marginals:
+    def marginals(
+        self,
+        given: Given | None = None,
+        do: Do = None,
+        *,
+        method: InferenceMethod = "exact",
+        seconds: float | None = None,
+        seed: Seed = None,
+    ) -> Marginals:
         """A mapping from every name to its belief."""
-        return self._under(do)._exact.marginals(or_nothing(given))
+        return self._under(do)._by(method, seconds, seed).marginals(or_nothing(given))
 
     def most_probable(
-        self, given: Given | None = None, targets: Targets | None = None, k: int = 1, do: Do = None
+        self,
+        given: Given | None = None,
+        targets: Targets | None = None,
+        k: int = 1,
+        do: Do = None,
+        *,
+        method: InferenceMethod = "exact",
+        seconds: float | None = None,
+        seed: Seed = None,
     ) -> list[tuple[dict[str, State], float]]:
         """The `k` best `(assignment, log P(assignment | given))`, best first.
 
         Variables outside `targets` are summed out; by default every variable is a target.
         Impossible assignments are never listed, so there may be fewer than `k`.
         """
-        return self._under(do)._exact.most_probable(or_nothing(given), targets, k)
+        return (
+            self._under(do)._by(method, seconds, seed).most_probable(or_nothing(given), targets, k)
+        )
 
     def predict(
         self,
@@ -96,6 +128,9 @@ class Network(ABC, Drawn, Generic[Model]):
         unknown: OnUnknown = "error",
         columns: Iterable[str] | None = None,
         device: Device = "cpu",
+        method: InferenceMethod = "exact",
+        seconds: float | None = None,
+        seed: Seed = None,
     ) -> Prediction:
         """Each target's distribution for each case. A named target's column is never evidence.
 
@@ -104,7 +139,7 @@ class Network(ABC, Drawn, Generic[Model]):
         nulls. With `unknown="missing"`, a value that is no state is unobserved. `columns` names
         those of a file with no header. With `device="cuda"`, an NVIDIA GPU answers the rows.
         """
-        tables = self._under(do)._tables
+        tables = self._under(do)._tables_by(method, seconds, seed)
         asked = tables.predictor(cases, targets, ignore, keep, impossible, unknown, columns, device)
         return asked.whole()
 
@@ -120,9 +155,12 @@ class Network(ABC, Drawn, Generic[Model]):
         unknown: OnUnknown = "error",
         columns: Iterable[str] | None = None,
         device: Device = "cpu",
+        method: InferenceMethod = "exact",
+        seconds: float | None = None,
+        seed: Seed = None,
     ) -> Iterator[Prediction]:
         """`predict`, a block of rows at a time, in memory that does not grow with the rows."""
-        tables = self._under(do)._tables
+        tables = self._under(do)._tables_by(method, seconds, seed)
         asked = tables.predictor(cases, targets, ignore, keep, impossible, unknown, columns, device)
         return asked.blocks()
 
@@ -135,22 +173,29 @@ class Network(ABC, Drawn, Generic[Model]):
         unknown: OnUnknown = "error",
         columns: Iterable[str] | None = None,
         device: Device = "cpu",
+        method: InferenceMethod = "exact",
+        seconds: float | None = None,
+        seed: Seed = None,
     ) -> Any:
         """Each row's log probability, with its gaps summed out; -inf for an impossible row.
 
         One case, written like `given`, gives a float. A table gives an array.
         """
-        network = self._under(do)
-        log_totals: Floats | float
-        if not is_one_case(cases) or columns is not None:
-            log_totals = network._tables.log_totals(cases, ignore, unknown, columns, device)
-        elif not isinstance(ignore, tuple) or ignore or unknown != "error":
-            table = [dict(cases)]
-            log_totals = network._tables.log_totals(table, ignore, unknown, None, device).item()
-        else:
+        network, one_case = self._under(do), is_one_case(cases) and columns is None
+        found: Floats | float
+        if one_case and isinstance(ignore, tuple) and not ignore and unknown == "error":
             check_device(device)
-            log_totals = network._exact.log_total(cases)
-        return log_totals - network._exact.log_normaliser
+            if request := requested(method, seconds, seed):
+                return network._approximate(request).log_prob(cases)
+            found = network._exact.log_total(cases)
+        else:
+            table, tables = (
+                [dict(cases)] if one_case else cases,
+                network._tables_by(method, seconds, seed),
+            )
+            found = tables.log_totals(table, ignore, unknown, columns, device)
+            found = found.item() if one_case else found
+        return found - network._exact.log_normaliser if method == "exact" else found
 
     def evaluate(
         self,
@@ -244,6 +289,22 @@ class Network(ABC, Drawn, Generic[Model]):
         from sepset.inference.tables import Tables
 
         return Tables(self._exact)
+
+    def _by(self, method: str, seconds: float | None, seed: Seed) -> "Exact":
+        request = requested(method, seconds, seed)
+        return self._exact if request is None else self._approximate(request)
+
+    def _tables_by(self, method: str, seconds: float | None, seed: Seed) -> "Tables":
+        if (request := requested(method, seconds, seed)) is None:
+            return self._tables
+        from sepset.inference.approximate.tables import ApproximateTables
+
+        return ApproximateTables(self._approximate(request))
+
+    def _approximate(self, request: Request) -> "Approximate":
+        from sepset.inference.approximate.answerer import Approximate
+
+        return Approximate(self._model, self._exact, request)
 
     def _under(self, do: Do) -> Self:
         """The network after an intervention."""

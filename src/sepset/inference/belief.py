@@ -9,6 +9,7 @@ import numpy as np
 from sepset.arrays import Floats, Ints
 from sepset.display import Drawn
 from sepset.errors import UnknownName
+from sepset.inference.approximation import Approximation, Rough
 from sepset.inference.doubt import Doubt, Draws, entropy, required, warn_if_too_narrow
 from sepset.model.variable import State, Variable, Variables
 
@@ -19,7 +20,7 @@ class Belief(Mapping[Any, float], Drawn):
     A joint belief is keyed by tuples of states.
     """
 
-    __slots__ = ("_doubt", "_entries", "_probs", "_targets")
+    __slots__ = ("_doubt", "_entries", "_probs", "_rough", "_targets")
 
     def __init__(
         self,
@@ -27,13 +28,27 @@ class Belief(Mapping[Any, float], Drawn):
         probs: Floats,
         doubt: Doubt | None,
         entries: slice,
+        rough: Rough | None = None,
     ) -> None:
         self._targets, self._probs, self._doubt, self._entries = targets, probs, doubt, entries
+        self._rough = rough
 
     @property
     def exact(self) -> bool:
-        """False if the probabilities are an average over a sampled posterior."""
-        return self._doubt is None or self._doubt.exact
+        """False for an approximate method, or an average over a sampled posterior."""
+        return self._rough is None and (self._doubt is None or self._doubt.exact)
+
+    @property
+    def approximation(self) -> Approximation | None:
+        """The approximate method, with its checks; None if none was used."""
+        return self._rough and self._rough.approximation
+
+    @property
+    def errors(self) -> dict[Any, float] | None:
+        """Each probability's standard error, if an approximate method gave one."""
+        if self._rough is None or self._rough.errors is None:
+            return None
+        return dict(zip(self, self._rough.errors.ravel().tolist(), strict=True))
 
     def credible_interval(self, level: float = 0.9) -> dict[Any, tuple[float, float]]:
         """For each state, the central range that holds its true probability with this chance."""
@@ -66,7 +81,7 @@ class Belief(Mapping[Any, float], Drawn):
         return low, high
 
     def _draws(self) -> Draws:
-        return required(self._doubt).draws.part(self._entries)
+        return required(self._doubt, self._rough).draws.part(self._entries)
 
     @property
     def variables(self) -> tuple[str, ...]:
@@ -97,23 +112,33 @@ class Belief(Mapping[Any, float], Drawn):
     def __repr__(self) -> str:
         shown = [f"{key!r}: {self[key]:.4g}" for key in itertools.islice(self, 12)]
         more = ", ..." if len(self) > len(shown) else ""
-        return f"Belief({', '.join(self.variables)}: {{{', '.join(shown)}{more}}})"
+        rough = f", approximate: {self.approximation}" if self._rough else ""
+        return f"Belief({', '.join(self.variables)}: {{{', '.join(shown)}{more}}}{rough})"
 
 
 class Marginals(Mapping[str, Belief], Drawn):
     """Every variable's belief, by name."""
 
     def __init__(
-        self, variables: Variables, state_start: Ints, probs: Floats, doubt: Doubt | None
+        self,
+        variables: Variables,
+        state_start: Ints,
+        probs: Floats,
+        doubt: Doubt | None,
+        rough: Rough | None = None,
     ) -> None:
         self._variables, self._state_start, self._probs = variables, state_start, probs
-        self._doubt, self.exact = doubt, doubt is None or doubt.exact
+        self._doubt, self._rough = doubt, rough
+        self.exact = rough is None and (doubt is None or doubt.exact)
+        self.approximation = rough and rough.approximation
 
     def __getitem__(self, name: str) -> Belief:
         position = self._variables.position(name)
         variable, first = self._variables.in_order[position], self._state_start.item(position)
         own = slice(first, first + len(variable.states))
-        return Belief(variable, self._probs[own], self._doubt, own)
+        return Belief(
+            variable, self._probs[own], self._doubt, own, self._rough and self._rough.part(own)
+        )
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._variables)

@@ -76,7 +76,12 @@ def check_level(level: object) -> None:
         raise DataError(f"an interval's level is between 0 and 1, such as 0.9, not {level!r}")
 
 
-def required(source: Source | None) -> Source:
+def required(source: Source | None, rough: object = None) -> Source:
+    if rough is not None:
+        raise DataError(
+            "an approximate answer has no credible intervals and no split of its entropy; "
+            'they need method="exact"'
+        )
     if source is None:
         raise DataError(
             "this model takes its numbers as known, so it cannot say how uncertain they are; "

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from sepset.arrays import Flags, Floats
 from sepset.errors import DataError, UnknownName, suggest
+from sepset.inference.approximation import Approximation, Rough
 from sepset.inference.doubt import capped, entropy, required
 from sepset.model.variable import State, Variable, first_repeat
 
@@ -33,14 +34,20 @@ class Prediction:
     """The whole table's pandas index, or None."""
     _start: int = field(default=0, kw_only=True)
     _doubt: "UncertainRows | None" = field(default=None, kw_only=True)
+    _rough: Rough | None = field(default=None, kw_only=True)
 
     def __post_init__(self) -> None:
         self._probs.setflags(write=False)
 
     @property
     def exact(self) -> bool:
-        """False if the probabilities are averages over a sampled posterior."""
-        return self._doubt is None or self._doubt.exact
+        """False for an approximate method, or averages over a sampled posterior."""
+        return self._rough is None and (self._doubt is None or self._doubt.exact)
+
+    @property
+    def approximation(self) -> Approximation | None:
+        """The approximate method, with the worst of the rows' checks; None if none was used."""
+        return self._rough and self._rough.approximation
 
     @property
     def targets(self) -> tuple[str, ...]:
@@ -53,16 +60,23 @@ class Prediction:
         """A read-only array of shape (rows, states)."""
         return self._probs[self._entries(name)].T
 
+    def errors(self, name: str) -> Floats | None:
+        """The standard errors, shaped like `probs`, if an approximate method gave them."""
+        entries = self._entries(name)
+        if self._rough is None or self._rough.errors is None:
+            return None
+        return self._rough.errors[entries].T.copy()
+
     def credible_interval(self, name: str, level: float = 0.9) -> tuple[Floats, Floats]:
         """The low and high ends, shaped like `probs`. They are computed when first asked for."""
         entries = self._entries(name)
-        low, high = required(self._doubt).interval(level)[:, entries]
+        low, high = required(self._doubt, self._rough).interval(level)[:, entries]
         return low.T.copy(), high.T.copy()
 
     def epistemic(self, name: str) -> Floats:
         """(rows,) The part of the entropy, in nats, that more training data would remove."""
         entries = self._entries(name)
-        parts = required(self._doubt).divergences(self._probs)[entries]
+        parts = required(self._doubt, self._rough).divergences(self._probs)[entries]
         return capped(parts.sum(axis=0), self.probs(name))
 
     def aleatoric(self, name: str) -> Floats:
@@ -82,6 +96,7 @@ class Prediction:
 
         With a `level`, each is followed by its interval, as `Name=state low` and `Name=state high`.
         Where impossible rows were allowed, they hold nulls and a last column marks them.
+        An approximate answer adds each row's `approximation`, as text.
         """
         import pyarrow as pa
 
@@ -93,6 +108,9 @@ class Prediction:
             for position, title in enumerate(titles):
                 names += [title + suffix for suffix in arrays]
                 columns += [pa.array(array[:, position], mask=mask) for array in arrays.values()]
+        if self._rough is not None:
+            names.append("approximation")
+            columns.append(pa.array(self._rough.notes, pa.string()))
         if self._marked:
             names.append("impossible")
             columns.append(pa.array(self.impossible))
@@ -113,7 +131,8 @@ class Prediction:
 
     def __repr__(self) -> str:
         shown = ", ".join(self.targets[:5]) + (", ..." if len(self._targets) > 5 else "")
-        return f"Prediction({len(self):,} rows: {shown})"
+        rough = f"; approximate: {self.approximation}" if self._rough else ""
+        return f"Prediction({len(self):,} rows: {shown}{rough})"
 
     def _columns(
         self, target: Variable, level: float | None

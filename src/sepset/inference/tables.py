@@ -55,7 +55,7 @@ class Tables:
             _marked=impossible == "null",
             _index=index_of(cases),
         )
-        return Predictor(self._stream(table, in_order, impossible == "error", device), prediction)
+        return self._predictor(table, in_order, impossible == "error", device, prediction)
 
     def log_totals(
         self,
@@ -68,6 +68,19 @@ class Tables:
         table = open_cases(
             cases, self._exact.variables, (), ignore, (), unknown, columns, carry=False
         )
+        return self._log_totals(table, device)
+
+    def _predictor(
+        self,
+        table: Cases,
+        wanted: list[int],
+        strict: bool,
+        device: Device,
+        prediction: Callable[..., Prediction],
+    ) -> "Predictor":
+        return Predictor(self._stream(table, wanted, strict, device), prediction)
+
+    def _log_totals(self, table: Cases, device: Device) -> Floats:
         blocks = _answered(self._stream(table, [], strict=False, device=device))
         return np.concatenate([log_totals for _, _, log_totals, _ in blocks])
 

@@ -10,6 +10,7 @@ import numpy as np
 from sepset.arrays import Seed
 from sepset.errors import DataError
 from sepset.graph import DirectedGraph
+from sepset.inference.approximation import InferenceMethod, Request, requested
 from sepset.inference.devices import Device
 from sepset.inference.findings import Given
 from sepset.learning.evaluation import Evaluation
@@ -63,6 +64,9 @@ class MixedVerbs(Network[Any]):
         unknown: OnUnknown = "error",
         columns: Iterable[str] | None = None,
         device: Device = "cpu",
+        method: InferenceMethod = "exact",
+        seconds: float | None = None,
+        seed: Seed = None,
     ) -> Any:
         """Each row's log density given its inputs, with all that is unknown integrated out.
 
@@ -72,6 +76,8 @@ class MixedVerbs(Network[Any]):
         from sepset.inference.mixed.asker import check_no_device
 
         check_no_device(device)
+        if request := requested(method, seconds, seed):
+            self._approximate(request)
         logs = self.scores(cases, do, ignore=ignore, unknown=unknown, columns=columns).log_probs
         return (
             logs.item() if columns is None and is_one_case(cases, self._model.variables) else logs
@@ -170,6 +176,12 @@ class MixedVerbs(Network[Any]):
     @cached_property
     def _tables(self) -> Any:
         return self._exact
+
+    def _approximate(self, request: Request) -> NoReturn:
+        raise DataError(
+            f"method={request.method!r} is for networks of discrete variables; leave it out, and "
+            "a network with continuous ones chooses how to integrate each"
+        )
 
     def _under(self, do: Mapping[str, Any] | None) -> Self:
         if do is None or not len(do):

@@ -160,6 +160,7 @@ class MixedMarginals(Mapping[str, Any], Drawn):
     def __init__(self, variables: Variables, beliefs: Mapping[str, Any]) -> None:
         self._variables, self._beliefs = variables, beliefs
         self.exact = all(belief.exact for belief in beliefs.values())
+        self.approximation = None
 
     def __getitem__(self, name: str) -> Any:
         return self._beliefs[self._variables[name].name]

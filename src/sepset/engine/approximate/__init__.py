@@ -1,0 +1,1 @@
+"""Kernels for the models that are too dense to answer exactly."""

@@ -1,0 +1,1 @@
+"""Approximate answers by name, for models too dense to answer exactly."""
