@@ -76,6 +76,22 @@ def test_tables_with_priors_have_parameters_outside_the_plate(ax):
     assert set(holding(ax, FancyBboxPatch)) == set(network.variables)
 
 
+def test_many_parameters_lie_above_the_plate(ax):
+    nodes = holding(sp.plots.model(sp.examples.asia().uncertain(), ax=ax), FancyBboxPatch)
+    top = holding(ax, Rectangle)["rows"].get_bbox().y1
+    assert {n for n in nodes if nodes[n].get_y() > top} == {n for n in nodes if n.startswith("θ")}
+
+
+def test_a_tangle_is_refused_plates(ax):
+    names = [f"n{i}" for i in range(40)]
+    nodes = (
+        sp.LinearGaussian(n, parents=names[:i], prior=sp.NormalInverseGamma())
+        for i, n in enumerate(names)
+    )
+    with pytest.raises(sp.TooLarge, match="parameters=False"):
+        sp.plots.model(sp.BayesianNetwork(*nodes), ax=ax)
+
+
 def test_a_new_figure_holds_names_as_text_and_changes_no_setting(render):
     from matplotlib import pyplot
 

@@ -146,6 +146,13 @@ def test_a_mixed_posterior(line):
     assert words(line.marginals(given)._repr_svg_())[:2] == ["y", "mean"]
 
 
+def test_an_array_input_shows_its_entries():
+    network = sp.BayesianNetwork(sp.Input("x", shape=2), sp.LinearGaussian("y", intercept=1, sd=1))
+    assert after(sp.plots.network(network, {"x": [1, 2.5]}), "value", 1) == ["1, 2.5"]
+    by_column = sp.plots.network(network, {"x[0]": 1, "x[1]": 2.5})
+    assert after(by_column, "given", 4) == ["x[0]", "1", "x[1]", "2.5"]
+
+
 def test_a_mean_far_from_zero_keeps_its_digits():
     network = sp.BayesianNetwork(sp.LinearGaussian("t", intercept=1e9 + 0.25, sd=0.5))
     assert words(network.query("t")._repr_svg_()) == ["t", "mean", "1000000000.25", "sd", "0.5"]

@@ -1,5 +1,6 @@
 """Calls to the Graphviz library in PyGraphviz's wheels. It sees numbers, and never a name."""
 
+import math
 import threading
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple, TypeAlias
@@ -17,8 +18,7 @@ INCH = 72
 """Graphviz takes sizes in inches and gives places in points, which serve as pixels here."""
 
 _LOCK = threading.Lock()  # Graphviz keeps its state in global variables.
-_STEPS = np.linspace(0, 1, 9)[1:, None]
-_BERNSTEIN = _STEPS ** np.arange(4) * (1 - _STEPS) ** np.arange(4)[::-1] * [1, 3, 3, 1]
+_LONGEST_STEP = 14
 
 
 class Sketch(NamedTuple):
@@ -82,5 +82,11 @@ def _points(text: str) -> list[Pair]:
 
 def _flattened(controls: Sequence[Pair]) -> list[Pair]:
     """A chain of cubic Bézier curves as short straight lines."""
-    pieces = (_BERNSTEIN @ controls[first : first + 4] for first in range(0, len(controls) - 1, 3))
-    return [controls[0], *((x, y) for piece in pieces for x, y in piece.tolist())]
+    points = [controls[0]]
+    for first in range(0, len(controls) - 1, 3):
+        four = controls[first : first + 4]
+        count = 4 + min(int(math.dist(four[0], four[3]) / _LONGEST_STEP), 24)
+        along, powers = np.arange(1, count + 1)[:, None] / count, np.arange(4)
+        weights = along**powers * (1 - along) ** powers[::-1] * [1, 3, 3, 1]
+        points += [(x, y) for x, y in (weights @ four).tolist()]
+    return points

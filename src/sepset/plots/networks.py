@@ -81,19 +81,20 @@ def _mark(
             notes.append(shortened(legible(f"Given {key} = {finding}"), 60))
             continue
         rows = [row._replace(interval=None) for row in cards[name].rows]
+        if not rows or _role(model, name) == "input":  # No belief shows its value.
+            rows.append(Row("value" if key == name else key, _spelt(finding)))
         if is_soft(finding):
             cards[name] = replace(cards[name], mark="soft")
         else:
-            cards[name] = replace(
-                cards[name], mark=mark, rows=rows or [_value(finding, key == name)]
-            )
+            cards[name] = replace(cards[name], mark=mark, rows=rows)
     return notes
 
 
-def _value(finding: Any, whole: bool) -> Row:
-    """For an input, which has no belief."""
-    values = np.array(finding, object).ravel().tolist() if whole else ["…"]
-    return Row("value", ", ".join(f"{v:.10g}" if isinstance(v, float) else str(v) for v in values))
+def _spelt(finding: Any) -> str:
+    values = np.array(finding, object).ravel().tolist()
+    return ", ".join(
+        f"{value:.10g}" if isinstance(value, float) else str(value) for value in values
+    )
 
 
 def _edge(route: Sequence[Pair], directed: bool, cut: bool) -> Iterator[Line]:
