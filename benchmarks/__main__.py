@@ -18,6 +18,7 @@ PARTS = {
         "diagnosis:next_tests",
         ("pathfinder", "child", "hailfinder", "insurance", "hepar2", "alarm", "win95pts"),
     ),
+    "serve": ("serving:latency", ("pathfinder", "alarm")),
     "threads": ("inference:two_threads", ("alarm", "hepar2", "pathfinder", "andes", "munin1")),
     "load": ("startup:first_answer", None),
     "formats": ("loading:against_agrum", LARGE),
