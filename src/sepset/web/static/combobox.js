@@ -8,7 +8,12 @@ const MOST_SHOWN = 40;
 /** `suggest(query)` gives `{label, detail}` items, and `choose(item)` takes one. */
 export function combobox(input, suggest, choose) {
   const label = input.labels[0].textContent;
-  const list = el("ul", { id: `${input.id}-list`, role: "listbox", "aria-label": label, tabindex: -1 });
+  const list = el("ul", {
+    id: `${input.id}-list`,
+    role: "listbox",
+    "aria-label": label,
+    tabindex: -1,
+  });
   const note = el("p", { class: "hint" });
   const popup = el("div", { class: "popup", hidden: true }, list, note);
   let items = [];
@@ -18,7 +23,9 @@ export function combobox(input, suggest, choose) {
     const found = suggest(input.value);
     items = found.slice(0, MOST_SHOWN);
     list.replaceChildren(...items.map(option));
-    note.textContent = found.length ? `Type to narrow ${found.length} matches.` : "Nothing matches.";
+    note.textContent = found.length
+      ? `Type to narrow ${found.length} matches.`
+      : "Nothing matches.";
     note.hidden = found.length > 0 && found.length === items.length;
     setOpen(true);
     activate(input.value.trim() && items.length ? 0 : -1);
@@ -33,7 +40,13 @@ export function combobox(input, suggest, choose) {
 
   function option(item, at) {
     const attributes = { id: `${list.id}-${at}`, role: "option", onclick: () => take(item) };
-    return el("li", attributes, word(item.label), " ", el("span", { class: "detail" }, item.detail));
+    return el(
+      "li",
+      attributes,
+      word(item.label),
+      " ",
+      el("span", { class: "detail" }, item.detail),
+    );
   }
 
   function activate(at) {

@@ -37,7 +37,8 @@ function show(dialog) {
   const section = opener.closest("section");
   // The browser gives the focus back to the opener, unless a new answer has replaced that.
   dialog.onclose = () => {
-    const lost = document.activeElement === document.body || dialog.contains(document.activeElement);
+    const lost =
+      document.activeElement === document.body || dialog.contains(document.activeElement);
     if (lost && section && !dialog.open) refocus(section, opener.dataset.key);
   };
   dialog.showModal();

@@ -42,7 +42,9 @@ export function fill(container, ...children) {
 
 /** Focus the control with this key, or else the heading of the section. */
 export function refocus(container, wanted) {
-  const heir = [...container.querySelectorAll("[data-key]")].find((it) => it.dataset.key === wanted);
+  const heir = [...container.querySelectorAll("[data-key]")].find(
+    (it) => it.dataset.key === wanted,
+  );
   const heading = container.closest("section, body").querySelector("h1, h2");
   (heir ?? heading).focus({ preventScroll: true });
 }
@@ -56,7 +58,9 @@ export function button(label, act, attributes = {}) {
 /** A drop-down list of `[value, label]` pairs. The values may be anything. */
 export function select(options, chosen, choose, attributes = {}) {
   const onchange = (event) => choose(options[event.target.selectedIndex][0]);
-  const items = options.map(([value, label]) => el("option", { selected: value === chosen }, label));
+  const items = options.map(([value, label]) =>
+    el("option", { selected: value === chosen }, label),
+  );
   return el("select", { onchange, ...attributes }, items);
 }
 
@@ -66,13 +70,18 @@ export function checkbox(label, checked, toggle, attributes = {}) {
   return el("label", { class: "check" }, box, el("span", {}, label));
 }
 
-export const field = (label, input) => el("label", { class: "field" }, el("span", {}, label), input);
+export const field = (label, input) =>
+  el("label", { class: "field" }, el("span", {}, label), input);
 export const hint = (...children) => el("p", { class: "hint" }, children);
 
 /** A model's own words. They wrap at underscores, and right-to-left ones reorder no neighbour. */
 export function word(text) {
   const pieces = text.split(/(?<=_)(?!_)/);
-  return el("bdi", {}, pieces.map((piece, at) => [at > 0 && el("wbr"), piece]));
+  return el(
+    "bdi",
+    {},
+    pieces.map((piece, at) => [at > 0 && el("wbr"), piece]),
+  );
 }
 
 /** Switch a button off without `disabled`, which would throw the focus away. */

@@ -37,7 +37,10 @@ function isPairsOf(test, value) {
 const SHAPES = new Map([
   ["model", isText],
   ["target", (value) => isText(value) || (isPairsOf(isStates, value) && value.length > 0)],
-  ["findings", (value) => isPairsOf((it) => isText(it) || isStates(it) || Number.isFinite(it), value)],
+  [
+    "findings",
+    (value) => isPairsOf((it) => isText(it) || isStates(it) || Number.isFinite(it), value),
+  ],
   ["between", orNull((value) => isStates(value) && value.length === 2)],
   ["explain", orNull(isText)],
   ["against", orNull(isText)],
@@ -69,7 +72,9 @@ function fitted(model, wanted, faults) {
     const unknown = [found[name] ?? []].flat().find((it) => !hypotheses.has(it));
     if (!fits(isText(unknown) && `“${unknown}” is not among the diagnoses.`)) found[name] = null;
   }
-  if (!fits(found.perCost && !model.about.costs && "It ranks tests by cost, and there are no costs.")) {
+  if (
+    !fits(found.perCost && !model.about.costs && "It ranks tests by cost, and there are no costs.")
+  ) {
     found.perCost = false;
   }
   if (!fits(found.softened && !model.about.has_zeros && "It softens zeros, and there are none.")) {

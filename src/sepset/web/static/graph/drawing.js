@@ -43,7 +43,8 @@ export class Drawing {
   /** Focus a box, and bring it near enough to read. */
   visit(name, { zoom }) {
     const { element, x, y, width, height } = this.boxes.get(name);
-    if (zoom) this.viewport.approach(x + width / 2, y + height / 2, Math.max(this.viewport.scale, 1));
+    if (zoom)
+      this.viewport.approach(x + width / 2, y + height / 2, Math.max(this.viewport.scale, 1));
     element.focus({ preventScroll: true });
     this.frame.scrollIntoView({ block: "nearest" });
   }
@@ -87,14 +88,17 @@ export class Drawing {
     for (const [name, { element }] of this.boxes) {
       element.classList.toggle("lit", name === chosen || Boolean(neighbours?.has(name)));
     }
-    for (const { ends, element } of this.#edges) element.classList.toggle("lit", ends.includes(chosen));
+    for (const { ends, element } of this.#edges)
+      element.classList.toggle("lit", ends.includes(chosen));
   }
 
   #step(event, name) {
     const direction = !event.shiftKey && !event.altKey && DIRECTIONS.get(event.key);
     if (!direction) return;
     event.preventDefault();
-    nearest(this.boxes.get(name), this.boxes.values(), direction)?.element.focus({ preventScroll: true });
+    nearest(this.boxes.get(name), this.boxes.values(), direction)?.element.focus({
+      preventScroll: true,
+    });
   }
 }
 

@@ -15,7 +15,11 @@ import { ZOOM_STEP } from "./viewport.js";
 export function connectGraph(app) {
   const graph = new Graph(app);
   const items = variableItems(app.model);
-  combobox(byId("graph-search"), (query) => search(items, query), (it) => graph.find(it.variable.name));
+  combobox(
+    byId("graph-search"),
+    (query) => search(items, query),
+    (it) => graph.find(it.variable.name),
+  );
   const { viewport } = graph.drawing;
   byId("zoom-in").addEventListener("click", () => viewport.zoom(ZOOM_STEP));
   byId("zoom-out").addEventListener("click", () => viewport.zoom(1 / ZOOM_STEP));
@@ -54,7 +58,8 @@ class Graph {
   arrange(centre, visit = null) {
     this.#centre = centre;
     this.#visit = visit;
-    const drawn = ({ name, neighbours }) => centre === null || name === centre || neighbours.has(centre);
+    const drawn = ({ name, neighbours }) =>
+      centre === null || name === centre || neighbours.has(centre);
     const sizes = this.app.model.where(drawn).map((variable) => [variable.name, sizeOf(variable)]);
     this.layout.ask(null);
     this.layout.ask({ sizes: Object.fromEntries(sizes) });

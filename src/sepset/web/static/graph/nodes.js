@@ -36,7 +36,10 @@ export function paint(box, variable, reading) {
   box.replaceChildren(head, el("span", { class: "rows" }, rows), glance);
   box.classList.toggle("found", reading.found !== undefined);
   box.title = summary ? `${variable.label}: ${summary}` : variable.label;
-  box.setAttribute("aria-label", reading.found === undefined ? box.title : `${box.title}, a finding`);
+  box.setAttribute(
+    "aria-label",
+    reading.found === undefined ? box.title : `${box.title}, a finding`,
+  );
 }
 
 function content(variable, { found, chances, spread }) {

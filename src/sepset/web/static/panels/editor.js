@@ -29,7 +29,10 @@ function askOne(app, variable) {
   const beliefs = app.queries.main.answer?.beliefs.discrete ?? {};
   const chances = chosen === undefined && new Map(Object.entries(beliefs)).get(name);
   const buttons = [...labels].map(([state, label], at) => {
-    const chance = chances && [bar(chances[at]), el("span", { class: "amount" }, percent(chances[at]))];
+    const chance = chances && [
+      bar(chances[at]),
+      el("span", { class: "amount" }, percent(chances[at])),
+    ];
     const set = () => closeThen(() => app.setFindings([name, state]));
     const current = state === chosen;
     const attributes = { autofocus: current, "aria-current": current && "true" };
@@ -59,12 +62,16 @@ function askSeveral(app, variable) {
 /** A box for each state, which keeps the set `ticked` up to date. */
 export function stateBoxes(labels, ticked) {
   const toggle = (state) => (on) => (on ? ticked.add(state) : ticked.delete(state));
-  return [...labels].map(([state, label]) => checkbox(word(label), ticked.has(state), toggle(state)));
+  return [...labels].map(([state, label]) =>
+    checkbox(word(label), ticked.has(state), toggle(state)),
+  );
 }
 
 function askText(app, variable) {
   const { fields, isNumber } = variable;
-  const inputs = fields.map((name) => el("input", { value: valueOf(app, name), autocomplete: "off" }));
+  const inputs = fields.map((name) =>
+    el("input", { value: valueOf(app, name), autocomplete: "off" }),
+  );
   const check = () => {
     const texts = inputs.map((input) => input.value.trim());
     const values = texts.map((text) => (isNumber ? parseNumber(text) : text || null));

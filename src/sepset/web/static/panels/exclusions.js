@@ -30,7 +30,11 @@ function draw(app, exclusions) {
   const items = byReason(app, exclusions).map(([reason, labels]) => {
     const amount = el("span", { class: "amount" }, `rules out ${labels.length}`);
     const summary = el("summary", key(reason), el("span", { class: "name" }, word(reason)), amount);
-    const names = el("ul", { class: "names" }, labels.map((it) => el("li", {}, word(it))));
+    const names = el(
+      "ul",
+      { class: "names" },
+      labels.map((it) => el("li", {}, word(it))),
+    );
     return el("li", {}, el("details", { open }, summary, names));
   });
   return el("ul", { class: "reasons" }, items);

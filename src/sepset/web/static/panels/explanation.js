@@ -14,10 +14,10 @@ const empty = () => hint("Add findings to see which speak for a diagnosis, and w
 function options(app) {
   const { target, explain, against } = app.case;
   const rest = typeof target === "string" ? "all the others" : "its absence";
-  const choices = (first, other) => [[null, first], ...app.hypotheses].filter(
-    ([name]) => name === null || name !== other,
-  );
-  const setExplain = (name) => app.change({ explain: name, against: name === null ? null : against });
+  const choices = (first, other) =>
+    [[null, first], ...app.hypotheses].filter(([name]) => name === null || name !== other);
+  const setExplain = (name) =>
+    app.change({ explain: name, against: name === null ? null : against });
   // A rival needs a fixed partner, or it could take the lead and be weighed against itself.
   const setAgainst = (name) => app.change({ against: name, explain: explain ?? leader(app, name) });
   return el(
@@ -80,13 +80,20 @@ function strength(bits) {
 function idle(app, weights) {
   const alone = (bits) => bits !== 0 && ` (by itself: ${strength(bits)})`;
   const texts = weights.map((it, at) => [at > 0 && "; ", text(app, it), alone(Number(it.alone))]);
-  return texts.length > 0 && el("p", { class: "idle" }, "No effect beside the others: ", texts, ".");
+  return (
+    texts.length > 0 && el("p", { class: "idle" }, "No effect beside the others: ", texts, ".")
+  );
 }
 
 function conflicts(app, conflicting) {
   const items = conflicting.map((weight) => {
     const times = number(2 ** Number(weight.conflict), 2);
-    return el("li", {}, text(app, weight), ` is ${times} times less likely given the other findings.`);
+    return el(
+      "li",
+      {},
+      text(app, weight),
+      ` is ${times} times less likely given the other findings.`,
+    );
   });
   return (
     items.length > 0 &&

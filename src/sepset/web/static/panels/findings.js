@@ -12,7 +12,8 @@ export function connectFindings(app) {
   const everything = variables.flatMap((item) => [item, ...stateItems(app.model, item)]);
   const suggest = (query) =>
     query.trim() ? [...numberItems(variables, query), ...search(everything, query)] : variables;
-  const choose = ({ variable, finding }) => (finding ? app.setFindings(finding) : edit(app, variable));
+  const choose = ({ variable, finding }) =>
+    finding ? app.setFindings(finding) : edit(app, variable);
   combobox(byId("search"), suggest, choose);
   app.subscribe(() => fill(byId("findings"), draw(app)));
 }
@@ -40,7 +41,9 @@ function numberItems(variables, query) {
   const [, words, last] = query.trim().match(/^(.+?)[\s=:]+(\S+)$/) ?? [];
   const value = words ? parseNumber(last) : null;
   if (value === null) return [];
-  const single = variables.filter(({ variable }) => variable.isNumber && variable.fields.length === 1);
+  const single = variables.filter(
+    ({ variable }) => variable.isNumber && variable.fields.length === 1,
+  );
   // In "sensor 2", the number may be part of a name.
   if (variables.some(({ terms }) => terms.includes(folded(query)))) return [];
   return search(single, words).map(({ variable, label }) => ({
@@ -56,13 +59,21 @@ function draw(app) {
     ...missingInputs(app.model, findings).map((variable) => needed(app, variable)),
     ...findings.map(([name, value]) => item(app, name, value, conflict.has(name))),
   ];
-  if (!items.length) return hint("None yet. Search above, or click the result of a suggested test.");
+  if (!items.length)
+    return hint("None yet. Search above, or click the result of a suggested test.");
   return el("ul", { class: "findings" }, items);
 }
 
 function opener(app, variable, name, value) {
-  const label = [el("span", {}, word(app.model.label(name)), ":"), " ", el("strong", {}, word(value))];
-  return button(label, () => edit(app, variable), { "aria-haspopup": "dialog", ...key("edit", name) });
+  const label = [
+    el("span", {}, word(app.model.label(name)), ":"),
+    " ",
+    el("strong", {}, word(value)),
+  ];
+  return button(label, () => edit(app, variable), {
+    "aria-haspopup": "dialog",
+    ...key("edit", name),
+  });
 }
 
 function needed(app, variable) {

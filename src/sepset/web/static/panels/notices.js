@@ -31,7 +31,10 @@ function followCautions(app) {
     const texts = [...new Set([...(waiting ? shown : []), ...cautions(app)])];
     if (same(texts.toSorted(), shown.toSorted())) return;
     shown = texts;
-    fill(byId("cautions"), texts.map((text) => el("p", { class: "notice warning" }, text)));
+    fill(
+      byId("cautions"),
+      texts.map((text) => el("p", { class: "notice warning" }, text)),
+    );
   });
 }
 
@@ -55,7 +58,11 @@ function badLink(app, { found, faults }) {
   return notice(
     "error",
     "This link's case was not opened",
-    el("ul", {}, faults.map((fault) => el("li", {}, fault))),
+    el(
+      "ul",
+      {},
+      faults.map((fault) => el("li", {}, fault)),
+    ),
     buttons(
       found && button("Open what fits this model", () => app.change(found)),
       button("Start a new case", () => app.change(emptyCase(app.model))),
@@ -87,7 +94,12 @@ function inputsNeeded(app, missing) {
   const enter = (variable) =>
     button(["Enter ", word(variable.label)], () => edit(app, variable), key(variable.name));
   const labels = listed(missing.map(({ label }) => label));
-  return notice("request", "More is needed", `The model needs ${labels}.`, buttons(missing.map(enter)));
+  return notice(
+    "request",
+    "More is needed",
+    `The model needs ${labels}.`,
+    buttons(missing.map(enter)),
+  );
 }
 
 function cautions({ model, queries, case: { softened } }) {

@@ -11,7 +11,13 @@ export function follow(app, id, query, draw, idle = () => null) {
   let drawn = [];
   app.subscribe(() => {
     body.setAttribute("aria-busy", String(query.waiting));
-    const state = [app.blocked, query.answer, query.problem, query.waiting, JSON.stringify(app.view)];
+    const state = [
+      app.blocked,
+      query.answer,
+      query.problem,
+      query.waiting,
+      JSON.stringify(app.view),
+    ];
     if (state.every((it, at) => it === drawn[at])) return;
     drawn = state;
     if (app.blocked) fill(body, hint("No answer for this case."));
@@ -22,7 +28,10 @@ export function follow(app, id, query, draw, idle = () => null) {
 }
 
 function failure(app, { message }) {
-  return [el("p", { class: "failure" }, message), button("Try again", () => app.retry(), key("retry"))];
+  return [
+    el("p", { class: "failure" }, message),
+    button("Try again", () => app.retry(), key("retry")),
+  ];
 }
 
 /** Keep the element `id` showing `draw(case)`. */
@@ -43,7 +52,12 @@ export function bar(share, interval) {
 export function table(kind, headings, rows) {
   const head = headings.map((heading) => el("th", { scope: "col" }, heading));
   const body = rows.map(([first, ...rest]) =>
-    el("tr", {}, el("th", { scope: "row" }, first), rest.map((cell) => el("td", {}, cell))),
+    el(
+      "tr",
+      {},
+      el("th", { scope: "row" }, first),
+      rest.map((cell) => el("td", {}, cell)),
+    ),
   );
   return el("table", { class: kind }, el("thead", {}, el("tr", {}, head)), el("tbody", {}, body));
 }

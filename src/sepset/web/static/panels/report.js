@@ -11,12 +11,20 @@ export function connectReport(app) {
 
 function facts({ model, hypotheses, case: { target, findings } }) {
   const date = new Date().toLocaleString("en-GB", { dateStyle: "long", timeStyle: "long" });
-  const list = (texts) => el("ul", {}, texts.map((text) => el("li", {}, word(text))));
+  const list = (texts) =>
+    el(
+      "ul",
+      {},
+      texts.map((text) => el("li", {}, word(text))),
+    );
   const given = findings.map((finding) => model.findingText(...finding));
   return [
     ["Model", word(model.title)],
     ["Date", date],
-    ["Diagnosing", list(typeof target === "string" ? [model.label(target)] : [...hypotheses.values()])],
+    [
+      "Diagnosing",
+      list(typeof target === "string" ? [model.label(target)] : [...hypotheses.values()]),
+    ],
     ["Findings", given.length ? list(given) : "None"],
   ].map(([term, value]) => [el("dt", {}, term), el("dd", {}, value)]);
 }

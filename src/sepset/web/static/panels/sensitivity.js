@@ -21,7 +21,9 @@ function draw(app, { hypothesis, influences, flip }) {
   const rows = influences.map(({ entry, derivative }) => [
     entryText(app.model, entry),
     number(entry.value, 4),
-    derivative === null ? "unknown" : `${Number(derivative) > 0 ? "+" : ""}${number(Number(derivative))}`,
+    derivative === null
+      ? "unknown"
+      : `${Number(derivative) > 0 ? "+" : ""}${number(Number(derivative))}`,
   ]);
   return [
     el("p", { class: "flip" }, flipText(app, flip)),

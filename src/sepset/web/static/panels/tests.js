@@ -40,7 +40,11 @@ function draw(app, report, opened) {
   const items = useful.slice(0, app.view.tests).map((test, at) => {
     const open = opened.get(test.name) ?? at < FIRST_OPEN;
     const onclick = (event) => opened.set(test.name, !event.currentTarget.parentNode.open);
-    const summary = el("summary", { onclick, ...key("test", test.name) }, line(app, test, useful[0]));
+    const summary = el(
+      "summary",
+      { onclick, ...key("test", test.name) },
+      line(app, test, useful[0]),
+    );
     return el("li", {}, el("details", { open }, summary, outcomes(app, report, test.name)));
   });
   const more = () => app.show({ tests: app.view.tests + MORE });
@@ -61,7 +65,8 @@ function legend(app) {
 
 function line(app, test, best) {
   const error = test.error > 0 ? ` ± ${number(test.error, 1)}` : "";
-  const cost = test.cost !== null && el("span", { class: "range" }, `costs ${number(test.cost, 6)}`);
+  const cost =
+    test.cost !== null && el("span", { class: "range" }, `costs ${number(test.cost, 6)}`);
   return [
     el("span", { class: "name" }, word(app.model.label(test.name))),
     bar(test.score / best.score),
@@ -106,5 +111,9 @@ function effect(app, report, after) {
     el("strong", {}, percent(probability)),
   ]);
   if (lost > 0) items.push(el("span", { class: "detail" }, `rules out ${lost}`));
-  return el("ul", { class: "effects" }, items.map((item) => el("li", {}, item)));
+  return el(
+    "ul",
+    { class: "effects" },
+    items.map((item) => el("li", {}, item)),
+  );
 }
