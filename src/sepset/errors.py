@@ -6,6 +6,9 @@ from collections.abc import Iterable, Mapping
 class SepsetError(Exception):
     """The base of all errors that bad input or an impossible request can cause."""
 
+    partition: int | None = None
+    """Which partition of a Dask frame holds the fault. Rows are then counted within it."""
+
 
 class ModelError(SepsetError, ValueError):
     """A model is incomplete or does not define a distribution."""

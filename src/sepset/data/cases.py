@@ -16,6 +16,7 @@ from sepset.data.files import file_source, refuse_columns
 from sepset.data.frames import as_arrow, frame_source
 from sepset.data.header import Expected
 from sepset.data.names import expectations
+from sepset.data.partitioned import refuse_partitioned
 from sepset.data.roles import Choices, Roles, assign_roles
 from sepset.data.source import Column, Piece, Source, piece_rows
 from sepset.errors import DataError
@@ -144,6 +145,7 @@ def open_source(
     if isinstance(cases, str | os.PathLike):
         expected = expectations(variables, names)
         return file_source(cases, expected), expected
+    refuse_partitioned(cases)
     refuse_columns(Expected(names), "a table in memory")
     return frame_source(cases, variables), Expected()
 

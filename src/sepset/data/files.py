@@ -7,12 +7,12 @@ from typing import Any, NamedTuple
 from sepset.atomic import expanded
 from sepset.data.delimited import delimited_source
 from sepset.data.header import Expected
+from sepset.data.listing import PARQUET as PARQUET
 from sepset.data.source import Source
 from sepset.data.text import TextFile
 from sepset.errors import DataError, FormatError
 from sepset.extras import import_extra
 
-PARQUET = (".parquet", ".pq")
 _WORKBOOKS = (".xlsx", ".xlsm")
 _SEPARATORS = {".csv": ",", ".txt": ",", ".data": ",", ".dat": ",", ".tsv": "\t", ".tab": "\t"}
 _SAMPLED_BYTES = 1 << 18
@@ -38,8 +38,13 @@ def file_kind(path: Path) -> FileKind:
 def file_source(location: str | os.PathLike[Any], expected: Expected) -> Source:
     path = expanded(location)
     kind = file_kind(path)
+    if path.is_dir():
+        from sepset.data.folder import open_folder
+
+        refuse_columns(expected, path)
+        return open_folder(path).source()
     if path.exists() and not path.is_file():  # the header is read first, then the file again
-        raise FormatError(f"{path} is a folder or a pipe, not a table file")
+        raise FormatError(f"{path} is a pipe or a device, not a table file")
     if kind.separator is not None:
         return delimited_source(TextFile(path, kind.gzipped), kind.separator, expected)
     if kind.suffix in _WORKBOOKS:
@@ -48,6 +53,8 @@ def file_source(location: str | os.PathLike[Any], expected: Expected) -> Source:
 
         return workbook_source(path, expected)
     if kind.suffix not in (".arff", *PARQUET):
+        if not kind.suffix:
+            path.stat()  # It may be a folder's name, misspelt.
         raise FormatError(
             f"{path}: the name of a table file must end in .csv, .tsv, .txt, .data or .arff, "
             "with or without .gz, or in .parquet or .xlsx"
@@ -64,7 +71,11 @@ def file_source(location: str | os.PathLike[Any], expected: Expected) -> Source:
 
 def is_typed(table: object) -> bool:
     """Whether a table can tell the number 1 from the text "1"."""
-    return not isinstance(table, str | os.PathLike) or file_kind(expanded(table)).suffix in PARQUET
+    return not isinstance(table, str | os.PathLike) or is_parquet(expanded(table))
+
+
+def is_parquet(path: Path) -> bool:
+    return file_kind(path).suffix in PARQUET or path.is_dir()
 
 
 def refuse_columns(expected: Expected, label: object) -> None:
@@ -76,7 +87,7 @@ def expected_rows(location: str | os.PathLike[Any]) -> int | None:
     """About how many rows a table file has, or None if that is not quick to tell."""
     path = expanded(location)
     kind = file_kind(path)
-    if kind.suffix in PARQUET:
+    if is_parquet(path):
         return file_source(path, Expected()).rows
     if kind.separator is None or kind.gzipped:
         return None

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from itertools import accumulate
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -14,26 +15,44 @@ from sepset.errors import FormatError
 _MAX_DEPTH = 32
 _PIECE_BYTES = 2**26
 _SAMPLED_ROWS = 16
+# pandas and Dask store an unnamed index as a column. It is not one of the user's.
+_INDEXES = ("__index_level_", "__null_dask_index__")
 
 
-def parquet_source(path: Path) -> Source:
+class Footer(NamedTuple):
+    metadata: Any
+    fields: list[pa.Field]
+    bounds: list[int]
+    """The row at which each row group starts, and the end."""
+
+
+def parquet_footer(path: Path) -> Footer:
     with _opened(path) as file:
         metadata = file.metadata
         _check_size(metadata, path)
-        # pandas stores an unnamed index as a column. It is not one of the user's.
-        fields = [f for f in file.schema_arrow if not f.name.startswith("__index_level_")]
-        names = [field.name for field in fields]
+        fields = [field for field in file.schema_arrow if not field.name.startswith(_INDEXES)]
+        sizes = (metadata.row_group(group).num_rows for group in range(metadata.num_row_groups))
+        return Footer(metadata, fields, list(accumulate(sizes, initial=0)))
+
+
+def parquet_source(path: Path, groups: range | None = None) -> Source:
+    """Of the whole file, or of some of its row groups."""
+    metadata, fields, bounds = parquet_footer(path)
+    names, chosen = [f.name for f in fields], range(len(bounds) - 1) if groups is None else groups
+    if chosen.stop >= len(bounds):
+        raise FormatError(f"{path} has changed since it was first opened")
+    total = bounds[chosen.stop] - bounds[chosen.start]
 
     def pieces(wanted: list[str], rows: int) -> Iterator[Piece]:
         with _opened(path, metadata) as file:
-            for batch in _batches(file, wanted, _rows_that_fit(file, wanted, rows)):
+            for batch in _batches(file, wanted, _rows_that_fit(file, wanted, rows), chosen, total):
                 yield Piece(batch.num_rows, [batch.column(name) for name in wanted])
 
     def read(wanted: Sequence[int], rows: int) -> Iterator[Piece]:
         types = [fields[position].type for position in wanted]
         return filled_pieces(pieces([names[position] for position in wanted], rows), types)
 
-    return Source(names, metadata.num_rows, read, str(path))
+    return Source(names, total, read, str(path))
 
 
 def _check_size(metadata: Any, path: Path) -> None:
@@ -53,9 +72,10 @@ def _rows_that_fit(file: Any, names: list[str], rows: int) -> int:
     return min(rows, max(_PIECE_BYTES * _SAMPLED_ROWS // max(size, 1), _SAMPLED_ROWS))
 
 
-def _batches(file: Any, names: list[str], rows: int) -> Iterator[pa.RecordBatch]:
-    left = file.metadata.num_rows
-    for batch in file.iter_batches(rows, columns=names, use_threads=False):
+def _batches(
+    file: Any, names: list[str], rows: int, groups: range, left: int
+) -> Iterator[pa.RecordBatch]:
+    for batch in file.iter_batches(rows, list(groups), columns=names, use_threads=False):
         if (left := left - batch.num_rows) < 0:
             break
         for column in batch.columns:  # Arrow passes on text that is not UTF-8.

@@ -1,7 +1,7 @@
 """The states of a column that no model describes: those it declares, or else those it holds."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -27,22 +27,43 @@ def column_states(
 
     Unless the table is `typed`, its text may stand for numbers.
     """
-    headers = {name: source.states.get(source.names[at]) for name, at in positions.items()}
-    found = {name: _declared(name, header) for name, header in headers.items() if header}
-    surveys = {name: _Survey(name, declares_unordered) for name in positions if name not in found}
-    wanted = [positions[name] for name in surveys]
+    surveys = column_surveys(source, positions, declares_unordered)
+    return {name: survey.states(typed) for name, survey in surveys.items()}
+
+
+def column_surveys(
+    source: Source, positions: Mapping[str, int], declares_unordered: bool
+) -> dict[str, "Survey"]:
+    surveys = {name: Survey(name, declares_unordered) for name in positions}
+    unstated = {}
+    for name, position in positions.items():
+        if header := source.states.get(source.names[position]):
+            surveys[name].declare(header)
+        else:
+            unstated[name] = position
+    wanted = list(unstated.values())
     for piece in source.read(wanted, piece_rows(len(wanted), 8192)) if wanted else ():
-        for survey, column in zip(surveys.values(), piece.columns, strict=True):
-            survey.add(column)
-    return found | {name: survey.states(typed) for name, survey in surveys.items()}
+        for name, column in zip(unstated, piece.columns, strict=True):
+            surveys[name].add(column)
+    return surveys
 
 
-class _Survey:
+def merged_surveys(parts: Sequence[Mapping[str, "Survey"]]) -> dict[str, "Survey"]:
+    """For the partitions of a table, in order."""
+    whole: dict[str, Survey] = {}
+    for part in parts:
+        for name, survey in part.items():
+            whole.setdefault(name, Survey(name, False)).absorb(survey)
+    return whole
+
+
+class Survey:
     """The distinct values of one column. It gives up before they can fill the memory."""
 
     def __init__(self, name: str, declares_unordered: bool) -> None:
         self._name, self._declares_unordered = name, declares_unordered
-        self._categories: dict[object, None] = {}
+        self._categories: dict[Any, None] = {}
+        self._sorted = True  # Whether every list of categories so far was.
         self._counts: dict[State, int] = {}
         self._settled: set[object] = set()  # Words whose further cells could change nothing.
 
@@ -50,16 +71,28 @@ class _Survey:
         if isinstance(column, Coded) and self._settled.issuperset(column.words):
             return
         if isinstance(column, pd.Categorical):
-            self._categories.update(dict.fromkeys(column.categories.array))
+            self.declare(list(column.categories.array))
         elif self._is_declaring_dictionary(column):
             for chunk in getattr(column, "chunks", [column]):
-                self._categories.update(dict.fromkeys(distinct_values(chunk.dictionary, "")[1]))
+                self.declare(distinct_values(chunk.dictionary, "")[1])
         else:
             self._count(column)
 
+    def declare(self, categories: Sequence[Any]) -> None:
+        self._categories.update(dict.fromkeys(categories))
+        self._sorted = self._sorted and _in_order(categories) == list(categories)
+
+    def absorb(self, later: "Survey") -> None:
+        self._categories.update(later._categories)
+        self._sorted &= later._sorted
+        for state, count in later._counts.items():
+            self._tally(state, count)
+
     def states(self, typed: bool) -> list[State]:
         if self._categories:
-            return _declared(self._name, self._categories)
+            # pandas sorts the categories that it finds, and each partition finds its own.
+            listed = (self._sorted and _in_order(self._categories)) or self._categories
+            return _declared(self._name, [*listed, *sorted(self._counts, key=natural_order)])
         values = list(self._counts)
         states = sorted(_merged(values if typed else as_numbers(values)), key=natural_order)
         self._check_discrete(_require_some(self._name, states))
@@ -77,11 +110,14 @@ class _Survey:
         counts = np.bincount(positions + 1, minlength=len(values) + 1)[1:].tolist()
         for value, count in zip(values, counts, strict=True):
             if count and (state := as_state(value)) is not None and state not in GAP_WORDS:
-                self._counts[state] = self._counts.get(state, 0) + count
-                if len(self._counts) > MOST_STATES:
-                    raise self._not_discrete(list(self._counts), f"over {MOST_STATES:,}")
+                self._tally(state, count)
         if isinstance(column, Coded) and sum(self._counts.values()) > 2 * MOST_STATES:
             self._settled.update(column.words)
+
+    def _tally(self, state: State, count: int) -> None:
+        self._counts[state] = self._counts.get(state, 0) + count
+        if len(self._counts) > MOST_STATES:
+            raise self._not_discrete(list(self._counts), f"over {MOST_STATES:,}")
 
     def _check_discrete(self, states: list[State]) -> None:
         count, cells, numbers = len(states), sum(self._counts.values()), _numbers(states)
@@ -113,6 +149,14 @@ class _Survey:
                     f"column {self._name!r} holds both {first!r} and {state!r}; list its states "
                     "under `states`, with one of them if they mean the same, or both if not"
                 )
+
+
+def _in_order(values: Iterable[Any]) -> list[Any] | None:
+    """None if they cannot be compared."""
+    try:
+        return sorted(values)
+    except TypeError:
+        return None
 
 
 def loose_text(state: State) -> str:

@@ -1,12 +1,14 @@
 """The variables of a table for which there is no model yet."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import partial
 
 from sepset.data.cases import open_source
 from sepset.data.files import is_typed
+from sepset.data.partitioned import Partitioned
 from sepset.data.roles import NO_HEADER, modelled_columns
 from sepset.data.source import Column, Piece, Source
-from sepset.data.states import column_states
+from sepset.data.states import Survey, column_states, column_surveys, merged_surveys
 from sepset.errors import DataError
 from sepset.model.spelling import as_number
 from sepset.model.variable import State, Variable, Variables
@@ -29,12 +31,17 @@ def table_variables(
     """
     names = list(dict.fromkeys([*needed, *states]))
     known = Variables(Variable(name, states.get(name, [_UNKNOWN])) for name in names or [_UNKNOWN])
-    source, _ = open_source(data, known, columns)
+    source, _ = open_source(data.header if isinstance(data, Partitioned) else data, known, columns)
     positions = modelled_columns(source, known, names, left_out)
     unstated = {name: position for name, position in positions.items() if name not in states}
     if source.plain and unstated:
         source = _remembering(source)
-    found = column_states(source, unstated, is_typed(data), declares_unordered(data))
+    if isinstance(data, Partitioned) and unstated:
+        job = partial(_surveyed, known, names, left_out, set(unstated))
+        surveys = data.reduced(job, merged_surveys)
+        found = {name: surveys.get(name, Survey(name, True)).states(True) for name in unstated}
+    else:
+        found = column_states(source, unstated, is_typed(data), declares_unordered(data))
     variables = [
         Variable(name, found[name]) if name in found else known[name] for name in positions
     ]
@@ -43,6 +50,20 @@ def table_variables(
     if len(found) > 1 and all(name in own for name, own in found.items()):
         raise DataError(f"a row of {source.label} repeats the header; remove it")
     return variables, source if source.plain else data
+
+
+def _surveyed(
+    known: Variables,
+    names: list[str],
+    left_out: Mapping[str, Sequence[str]],
+    unstated: set[str],
+    partition: object,
+) -> dict[str, Survey]:
+    source, _ = open_source(partition, known, None)
+    if source.rows == 0:  # Its categories may be a placeholder.
+        return {}
+    positions = modelled_columns(source, known, names, left_out)
+    return column_surveys(source, {n: at for n, at in positions.items() if n in unstated}, True)
 
 
 def declares_unordered(data: object) -> bool:

@@ -35,6 +35,10 @@ class ColumnChecksums:
         places = _scrambled(np.arange(start, start + len(first), dtype=np.uint64))
         self._sums += np.array([words @ places for words in chain([first], cells)], np.uint64)
 
+    def absorb(self, other: "ColumnChecksums") -> None:
+        """Add other rows of the same table."""
+        self._sums += other._sums
+
     def cells(self, columns: Iterable[NDArray[Any]]) -> Iterator[_Words]:
         """A word for each cell of each column, which is 0 for a gap."""
         for words, column in zip(self._words, columns, strict=True):
@@ -52,10 +56,19 @@ class ColumnChecksums:
 
 def rows_checksum(codes: NDArray[np.integer[Any]], weights: Floats) -> int:
     """32 bits for (rows, variables) in any order, where a row of weight 2 is two rows."""
+    return shortened(rows_sum(codes, weights))
+
+
+def shortened(total: int) -> int:
+    """The checksum of rows whose `rows_sum`s add up to `total`."""
+    return total % 2**64 >> 32
+
+
+def rows_sum(codes: NDArray[np.integer[Any]], weights: Floats) -> int:
     words = np.zeros(len(codes), np.uint64)
     for column in codes.T:
         words = _scrambled(words + column.astype(np.uint64))
-    return int(words @ weights.astype(np.uint64)) >> 32
+    return int(words @ weights.astype(np.uint64))
 
 
 def _value_words(column: NDArray[Any]) -> _Words:

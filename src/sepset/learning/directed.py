@@ -5,7 +5,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from sepset.arrays import Floats, Seed
+from sepset.arrays import Flags, Floats, Seed
+from sepset.data.partitioned import Partitioned
 from sepset.engine.lanes import LANES
 from sepset.errors import DataError, ModelError
 from sepset.inference.arguments import check_count, entropy_from
@@ -13,21 +14,14 @@ from sepset.inference.dirichlets import Dirichlets
 from sepset.inference.exact import Exact
 from sepset.inference.uncertain import check_room, in_whole_blocks, usual_draws
 from sepset.learning import labels
-from sepset.learning.checksums import rows_checksum
+from sepset.learning.checksums import shortened
+from sepset.learning.digest import Digester, Summary, digested
 from sepset.learning.em import climb, starting_tables
-from sepset.learning.gaps import Gaps, settled
+from sepset.learning.gaps import Gaps
 from sepset.learning.gibbs import run_chains
 from sepset.learning.result import Choices, Diagnostics, Fit, KeptRows
-from sepset.learning.training import (
-    OpenRows,
-    Reading,
-    Training,
-    TrainingTable,
-    joined,
-    require_whole_weights,
-    tallied,
-    widened,
-)
+from sepset.learning.shards import Shards
+from sepset.learning.training import OpenRows, Reading, Training, joined, widened
 from sepset.model.directed import DirectedModel
 
 _METHODS = ("bayes", "map", "maximum-likelihood")
@@ -53,7 +47,8 @@ def updated(earlier: Fit, data: Any, reading: Reading, seed: Seed, keep_rows: bo
             "not kept; fit with keep_rows=True or --keep-rows, or fit all the rows at once"
         )
     method: Any = earlier.diagnostics.method if earlier.diagnostics.point_estimate else "bayes"
-    keep_rows = bool(len(earlier.rows.weights)) if keep_rows is None else keep_rows
+    if keep_rows is None:  # Rows leave the workers only on request.
+        keep_rows = bool(len(earlier.rows.weights)) and not isinstance(data, Partitioned)
     choices = Choices(method, seed, earlier.latent, earlier.draws, keep_rows)
     return _Fitter(earlier.prior, choices).fitted(data, reading, earlier)
 
@@ -78,77 +73,77 @@ class _Fitter:
         self._random = np.random.default_rng([*self._entropy, 1])
 
     def fitted(self, data: Any, reading: Reading, earlier: Fit | None) -> Fit:
-        table = TrainingTable(self._exact, data, reading)
-        table.require_columns(self._latent)
-        training = tallied(self._exact, table.positions, table.chunks())
-        if earlier is not None:
-            training = self._after(earlier, training)
-        training, gaps = settled(self._exact, training, self._dirichlets.learned_factors)
-        model, diagnostics, components = self._estimate(training, gaps)
+        dirichlets, sampled = self._dirichlets, self._choices.method == "bayes"
+        learned, keep_rows = dirichlets.learned_factors, self._choices.keep_rows
+        digester = Digester(self._exact, learned, reading, self._latent, sampled, keep_rows)
+        before = None if earlier is None else self._before(earlier)
+        with digested(digester, data, before) as (summary, gaps):
+            model, diagnostics, components = self._estimate(summary, gaps)
         diagnostics.warn_unless_converged()
-        counts = self._dirichlets.by_node((training.counts * self._dirichlets.free)[:, None])
-        rows = self._rows_to_keep(training.open_rows)
+        counts = dirichlets.by_node((summary.counts * dirichlets.free)[:, None])
+        rows = self._rows_to_keep(summary)
         settings = self._entropy, self._draws, self._latent
-        checksum = rows_checksum(*training.open_rows[:2]) if gaps else None
+        checksum = shortened(summary.checksum) if summary.has_gaps else None
         return Fit(model, self._prior, diagnostics, *settings, counts, components, rows, checksum)
 
-    def _after(self, earlier: Fit, training: Training) -> Training:
+    def _before(self, earlier: Fit) -> Training:
         assert earlier.rows is not None
         codes, weights = earlier.rows
-        wide = widened(codes, slice(codes.shape[1]), training.open_rows.codes.shape[1])
+        wide = widened(codes, slice(codes.shape[1]), len(self._exact.factors.state_start) - 1)
         return Training(
-            training.counts + self._dirichlets.flat(earlier.counts, 1)[:, 0],
-            joined([OpenRows(wide, weights, np.arange(-len(codes), 0)), training.open_rows]),
-            training.cases + earlier.diagnostics.cases,
+            self._dirichlets.flat(earlier.counts, 1)[:, 0],
+            OpenRows(wide, weights, np.arange(-len(codes), 0)),
+            earlier.diagnostics.cases,
         )
 
-    def _estimate(self, training: Training, gaps: Gaps) -> _Estimate:
-        counts = (training.counts + gaps.counts) * self._dirichlets.free
+    def _estimate(self, summary: Summary, gaps: Gaps | Shards) -> _Estimate:
+        counts = (summary.counts + summary.beside) * self._dirichlets.free
         if self._choices.method != "bayes":
-            return self._point(gaps, counts, training.cases)
-        if gaps:
-            return self._sampled(gaps, counts, training)
+            return self._point(gaps, counts, summary.cases)
+        if summary.has_gaps:
+            assert isinstance(gaps, Gaps)
+            return self._sampled(gaps, counts, summary)
         model = self._mean_model((self._dirichlets.prior + counts)[:, None])
-        return _Estimate(model, Diagnostics("exact", training.cases), {})
+        return _Estimate(model, Diagnostics("exact", summary.cases), {})
 
-    def _sampled(self, gaps: Gaps, counts: Floats, training: Training) -> _Estimate:
+    def _sampled(self, gaps: Gaps, counts: Floats, summary: Summary) -> _Estimate:
         dirichlets = self._dirichlets
-        require_whole_weights(training.open_rows)
         check_room(dirichlets.factors, self._draws)
-        unseen = self._unseen(counts, training.open_rows)
+        unseen = self._unseen(counts, summary.observed)
         identified = labels.identified_cells(dirichlets.factors, unseen)
         chains = run_chains(dirichlets, gaps, counts, identified, self._draws, self._random)
         labels.align(dirichlets, chains.concentration, unseen)
         chains.concentration[~dirichlets.free] = 0
-        found = Diagnostics("gibbs", training.cases, chains.converged, chains.iterations, LANES)
+        found = Diagnostics("gibbs", summary.cases, chains.converged, chains.iterations, LANES)
         if len(chains.ess):
             ess, median = float(chains.ess.min()), float(np.median(chains.ess))
             found = replace(found, r_hat=float(chains.r_hat.max()), ess=ess, median_ess=median)
         model = self._mean_model(chains.concentration)
         return _Estimate(model, found, dirichlets.by_node(chains.concentration))
 
-    def _point(self, gaps: Gaps, counts: Floats, cases: float) -> _Estimate:
+    def _point(self, gaps: Gaps | Shards, counts: Floats, cases: float) -> _Estimate:
         method, dirichlets = self._choices.method, self._dirichlets
         start = starting_tables(dirichlets, counts, self._random)
         # Below one pseudo-count the density has no mode, so such a cell is left to the data.
         counts = counts + (np.maximum(dirichlets.prior - 1, 0) if method == "map" else 0)
-        tables, objectives, iterations, converged = climb(dirichlets, gaps, counts, start)
-        model = dirichlets.with_tables(tables[:, objectives.argmax()])
-        return _Estimate(model, Diagnostics(method, cases, converged, iterations), {})
+        found = climb(dirichlets, gaps, counts, start)
+        diagnostics = Diagnostics(method, cases, found.converged, found.iterations)
+        return _Estimate(dirichlets.with_tables(found.best), diagnostics, {})
 
     def _mean_model(self, concentration: Floats) -> DirectedModel:
         tables, totals = self._dirichlets.means(concentration)
         return self._dirichlets.with_tables(tables.mean(axis=1), totals.mean(axis=1))
 
-    def _unseen(self, counts: Floats, rows: OpenRows) -> set[int]:
+    def _unseen(self, counts: Floats, observed: Flags) -> set[int]:
         """The model's own variables that no row observes."""
         factors, count = self._exact.factors, len(self._prior.variables)
         counted = np.add.reduceat(counts, factors.value_start[:-1]) > 0
         seen = factors.scopes[np.repeat(counted, np.diff(factors.scope_start))]
-        never = np.flatnonzero(rows.codes[:, :count].max(axis=0) < 0)
+        never = np.flatnonzero(~observed[:count])
         return set(np.setdiff1d(never, seen).tolist())
 
-    def _rows_to_keep(self, rows: OpenRows) -> KeptRows | None:
-        if len(rows.weights) and not self._choices.keep_rows:
+    def _rows_to_keep(self, summary: Summary) -> KeptRows | None:
+        if summary.has_gaps and not self._choices.keep_rows:
             return None
-        return KeptRows(rows.codes[:, : len(self._prior.variables)].copy(), rows.weights.copy())
+        rows = joined(summary.kept)
+        return KeptRows(rows.codes[:, : len(self._prior.variables)].copy(), rows.weights)

@@ -1,15 +1,13 @@
 """The open rows of a training table, planned once so that they can be filled in many times."""
 
+from itertools import pairwise
+from typing import NamedTuple
+
 import numpy as np
 
-from sepset.arrays import Codes, Flags, Floats, Ints
-from sepset.engine.ensembles.fragments import (
-    BARREN,
-    GAP,
-    describe_shape,
-    find_fragments,
-    new_search,
-)
+from sepset.arrays import Flags, Floats, Ints
+from sepset.data.partitioned import located
+from sepset.engine.ensembles.fragments import describe_shape, new_search
 from sepset.engine.ensembles.sweeps import Shape, Shapes, join, sweep
 from sepset.engine.ensembles.work import COPIES
 from sepset.engine.factors import Factors
@@ -19,7 +17,8 @@ from sepset.engine.single import bytes_needed, fits
 from sepset.engine.tree import cheap_tree
 from sepset.inference.exact import Exact
 from sepset.inference.parallel import ordered_map
-from sepset.learning.training import OpenRows, Training, refuse_if_impossible
+from sepset.learning.fragments import Fragments, cut
+from sepset.learning.training import OpenRows, refuse_if_impossible
 from sepset.limits import current_limits, too_large
 
 _PATIENCE = 16.0
@@ -28,35 +27,43 @@ _MOST_BATCHES = 16
 _UNUSED = np.random.default_rng(0)
 
 
+class Mass(NamedTuple):
+    """Of some fragments' weights."""
+
+    total: float
+    least: float
+    """At most 1."""
+
+
+class Expectation(NamedTuple):
+    counts: Floats
+    """(cells, LANES)"""
+    log_likelihood: Floats
+    """(LANES,)"""
+
+
 class Gaps:
-    """`counts` (cells,) are those of the open rows' fully observed factors.
+    """Fragments with no `learned` factor say nothing about the parameters, so they are left out."""
 
-    Fragments with no `learned` factor say nothing about the parameters, so they are left out.
-    """
-
-    def __init__(self, exact: Exact, rows: OpenRows, learned: Flags) -> None:
-        factors, self.counts = exact.factors, np.zeros(len(exact.factors.values))
-        self._marked = rows.codes.copy()
-        planned = _planned(factors, rows, self._marked, self.counts) if len(rows.weights) else []
-        if factors.has_zero.any() and self._has_impossible(factors, [s for s, _ in planned]):
-            for row, number in zip(rows.codes, rows.numbers.tolist(), strict=True):
-                refuse_if_impossible(exact, range(len(exact.variables)), row, number)
+    def __init__(self, exact: Exact, fragments: Fragments, learned: Flags) -> None:
+        planned = _planned(exact.factors, fragments) if len(fragments.keys) else []
+        if planned and exact.factors.has_zero.any():
+            _refuse_impossible(exact, fragments, [shape for shape, _ in planned])
         shapes = [shape for shape, sources in planned if learned[sources].any()]
         self.weights = np.concatenate([np.zeros(0), *(shape.weights for shape in shapes)])
+        self.mass = Mass(float(self.weights.sum()), float(self.weights.min(initial=1.0)))
         self._batches = _batched(shapes)
         self.cost = sum(int(shape.program.start[-1]) * len(shape.weights) for shape in shapes)
         """Workspace entries in one pass."""
 
-    def __bool__(self) -> bool:
-        return bool(self._batches)
+    def __sizeof__(self) -> int:
+        """By this, Dask decides what to move and what to spill."""
+        shapes = [batch.joined for batch in self._batches]
+        return sum(array.nbytes for program, *rest in shapes for array in (*program, *rest))
 
-    def rows_touching(self, factors: Factors, chosen: Flags) -> Flags:
-        """Which rows have a gap to fill in one of the chosen tables of a directed model."""
-        touching, gaps = np.zeros(len(self._marked), np.bool_), self._marked == GAP
-        for factor in np.flatnonzero(chosen).tolist() if len(touching) else ():
-            scope = factors.scopes[factors.scope_start[factor] : factors.scope_start[factor + 1]]
-            touching |= gaps[:, scope].any(axis=1) & (self._marked[:, factor] != BARREN)
-        return touching
+    def expected(self, tables: Floats) -> Expectation:
+        counts, log_probs = self.completed(tables, None)
+        return Expectation(counts, self.weights @ log_probs)
 
     def completed(
         self, tables: Floats, random: np.random.Generator | None
@@ -80,43 +87,33 @@ class Gaps:
             log_probs.append(logs)
         return total, np.concatenate(log_probs)
 
-    def _has_impossible(self, factors: Factors, shapes: list[Shape]) -> bool:
-        if self.counts[factors.values == 0].any():
-            return True
-        tables = np.repeat(factors.values[:, None], LANES, axis=1)
-        counts = np.zeros(tables.shape)
-        log_probs = (sweep(batch, tables, counts, _UNUSED, False) for batch in _batched(shapes))
-        return any(logs.min() == -np.inf for logs in log_probs)
+
+def _refuse_impossible(exact: Exact, fragments: Fragments, shapes: list[Shape]) -> None:
+    tables = np.repeat(exact.factors.values[:, None], LANES, axis=1)
+    counts = np.zeros(tables.shape)
+    logs = [sweep(batch, tables, counts, _UNUSED, False)[:, 0] for batch in _batched(shapes)]
+    for row in np.unique(fragments.rows[np.concatenate(logs) == -np.inf]):
+        partition, number = fragments.places[row].tolist()
+        with located(partition):
+            refuse_if_impossible(exact, range(len(exact.variables)), fragments.codes[row], number)
 
 
-def settled(exact: Exact, training: Training, learned: Flags) -> tuple[Training, Gaps]:
-    """Rows whose gaps touch only fixed tables move into the counts."""
-    rows = training.open_rows
-    gaps = Gaps(exact, rows, learned)
-    if (needed := gaps.rows_touching(exact.factors, learned)).all():
-        return training, gaps
-    idle, rows = (
-        OpenRows(rows.codes[own], rows.weights[own], rows.numbers[own]) for own in (~needed, needed)
-    )
-    counts = training.counts + Gaps(exact, idle, learned).counts
-    return Training(counts, rows, training.cases), Gaps(exact, rows, learned)
-
-
-def _planned(
-    factors: Factors, rows: OpenRows, codes: Codes, counts: Floats
-) -> list[tuple[Shape, Ints]]:
-    """Each shape with its factors. The barren and the forced gaps are marked in `codes`."""
-    search = new_search(factors)
-    found = find_fragments(factors, search, codes, rows.weights, counts)
+def _planned(factors: Factors, found: Fragments) -> list[tuple[Shape, Ints]]:
+    """Each shape with its factors."""
+    rows = OpenRows(found.codes, np.zeros(len(found.codes)), found.places[:, 1])
+    codes = cut(factors, rows).marked
+    search, bounds = new_search(factors), found.shape_start.tolist()
     planned, held, budget = [], 0.0, current_limits().memory
-    for first, end in zip(found.shape_start[:-1], found.shape_start[1:], strict=True):
+    for first, end in pairwise(bounds):
         numbers = found.rows[first:end]
         part, offsets, bases = describe_shape(factors, search, codes, numbers, found.roots[first])
         roles = np.zeros(len(part.sizes), np.uint8)
         tree = cheap_tree(part, roles, _PATIENCE)
         if not fits(tree.size, COPIES, budget):
-            work = f"filling in the gaps of row {rows.numbers[numbers[0]]}"
-            raise too_large(work, bytes_needed(tree.size, COPIES), budget)
+            partition, number = found.places[numbers[0]].tolist()
+            with located(partition):
+                work = f"filling in the gaps of row {number}"
+                raise too_large(work, bytes_needed(tree.size, COPIES), budget)
         # Joining the shapes copies them.
         held += 2 * (tree.size.table_bytes + offsets.nbytes + bases.nbytes + 40 * len(tree.tensors))
         if held > budget:

@@ -1,6 +1,6 @@
 """From a table of cases to an evaluation, for any way of scoring its rows."""
 
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -89,11 +89,43 @@ def evaluated(
     score: Callable[[Chunk], Scored],
     exact: bool,
 ) -> Evaluation:
+    return evaluation_of([scored_rows(columns, target, chunks, score)], columns, target, exact)
+
+
+class ScoredRows(NamedTuple):
+    """Consecutive rows."""
+
+    scores: Floats
+    probs: Floats
+    weights: Floats
+    truth: Codes
+    checksums: ColumnChecksums
+
+
+def scored_rows(
+    columns: list[Variable],
+    target: int | None,
+    chunks: Iterable[Chunk],
+    score: Callable[[Chunk], Scored],
+    start: int = 0,
+) -> ScoredRows:
+    """`start` rows of the table come before these."""
     checksums, parts = ColumnChecksums(columns), []
     for chunk in chunks:
-        checksums.add(chunk.start, chunk.codes)
+        checksums.add(start + chunk.start, chunk.codes)
         parts.append((*score(chunk), chunk.weights, chunk.codes[target or 0].copy()))
     scores, probs, weights, truth = map(np.concatenate, zip(*parts, strict=True))
+    return ScoredRows(scores, probs, weights, truth, checksums)
+
+
+def evaluation_of(
+    parts: Sequence[ScoredRows], columns: list[Variable], target: int | None, exact: bool
+) -> Evaluation:
+    *arrays, own = zip(*parts, strict=True)
+    scores, probs, weights, truth = map(np.concatenate, arrays)
+    checksums = ColumnChecksums(columns)
+    for part in own:
+        checksums.absorb(part)
     prints = checksums.fingerprints(
         {v.name for v in (columns if target is None else [columns[target]])}
     )

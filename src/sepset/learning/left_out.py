@@ -19,8 +19,8 @@ from sepset.inference.dirichlets import Dirichlets
 from sepset.inference.uncertain import Uncertain, normalised_weights
 from sepset.inference.uncertain_rows import distinct_columns
 from sepset.learning.checksums import rows_checksum
+from sepset.learning.digest import settled
 from sepset.learning.evaluation import Evaluation
-from sepset.learning.gaps import settled
 from sepset.learning.held_out import Scored, evaluated, other_rows, target_column
 from sepset.learning.result import Fit
 from sepset.learning.rising import log_rising
@@ -38,7 +38,7 @@ def left_out(
     table = TrainingTable(uncertain, data, reading)
     column, chunks = target_column(table, target), list(table.chunks())
     training = tallied(uncertain, table.positions, chunks)
-    training, _ = settled(uncertain, training, uncertain.dirichlets.learned_factors)
+    training, _ = settled(uncertain.factors, training, uncertain.dirichlets.learned_factors)
     _check_same_rows(fit, uncertain, training)
     remover = _Remover(fit, uncertain, training, table.positions, column)
     evaluation = evaluated(table.columns, column, chunks, remover.score, uncertain.exact)

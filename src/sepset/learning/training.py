@@ -5,7 +5,7 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from sepset.arrays import Codes, Floats, Ints
+from sepset.arrays import Codes, Flags, Floats, Ints
 from sepset.data.cases import open_cases
 from sepset.data.roles import Choices
 from sepset.data.weights import Weighting
@@ -48,6 +48,9 @@ class OpenRows(NamedTuple):
     numbers: Ints
     """Their places in the table."""
 
+    def taken(self, chosen: Flags) -> "OpenRows":
+        return OpenRows(self.codes[chosen], self.weights[chosen], self.numbers[chosen])
+
 
 class Training(NamedTuple):
     counts: Floats
@@ -88,13 +91,24 @@ class TrainingTable:
 
 def tallied(exact: Exact, positions: Ints, chunks: Iterable[Chunk]) -> Training:
     """Only the open rows are held in memory. A row that the zeros rule out is an error."""
+    (training,) = tallied_in_turn(exact, positions, chunks, np.inf)
+    return training
+
+
+def tallied_in_turn(
+    exact: Exact, positions: Ints, chunks: Iterable[Chunk], most: float
+) -> Iterator[Training]:
+    """`tallied` for each stretch of the table that holds about `most` open rows."""
     factors, variables = exact.factors, len(exact.factors.state_start) - 1
     column_of = np.full(variables, -1)
     column_of[positions] = range(len(positions))
-    counts, cases = np.zeros(len(factors.values)), 0.0
+    counts, cases, held = np.zeros(len(factors.values)), 0.0, 0
     pieces: list[OpenRows] = []
     zeros = np.flatnonzero(factors.values == 0)
     for start, codes, weights in chunks:
+        if held >= most:
+            yield Training(counts, joined(pieces), float(cases))
+            counts, cases, held, pieces = np.zeros(len(counts)), 0.0, 0, []
         chosen = np.flatnonzero(tally(factors, column_of, codes, weights, counts) & (weights > 0))
         if counts[zeros].any():
             for row in np.flatnonzero(weights).tolist():
@@ -102,8 +116,8 @@ def tallied(exact: Exact, positions: Ints, chunks: Iterable[Chunk]) -> Training:
         if len(chosen) or not pieces:
             wide = widened(codes[:, chosen].T, positions, variables)
             pieces.append(OpenRows(wide, weights[chosen], start + chosen))
-        cases += weights.sum()
-    return Training(counts, joined(pieces), float(cases))
+        cases, held = cases + weights.sum(), held + len(chosen)
+    yield Training(counts, joined(pieces), float(cases))
 
 
 def widened(codes: Codes, positions: Ints | slice, variables: int) -> Codes:
