@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any, Self, cast
 
 from sepset.arrays import Floats, Seed
+from sepset.cluster import spread
 from sepset.graph import DirectedGraph, UndirectedGraph
 from sepset.inference.approximation import InferenceMethod
 from sepset.inference.findings import Given
@@ -100,7 +101,7 @@ class BayesianNetwork(Network[DirectedModel], PlateVerbs):
 
         choices = Choices(method, seed, latent, draws, keep_rows)
         return Posterior(
-            fit(self._model, data, Reading(weights, ignore, unknown, columns), choices)
+            fit(self._model, spread(data), Reading(weights, ignore, unknown, columns), choices)
         )
 
     @property
@@ -168,7 +169,7 @@ class MarkovNetwork(Network[UndirectedModel]):
         from sepset.posterior import Posterior
 
         reading = Reading(weights, ignore, unknown, columns)
-        return Posterior(fit(self._model, data, reading, seed, latent, penalty))
+        return Posterior(fit(self._model, spread(data), reading, seed, latent, penalty))
 
     def __repr__(self) -> str:
         return f"MarkovNetwork({len(self.variables):,} variables, {len(self.factors):,} factors)"

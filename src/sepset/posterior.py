@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 
 from sepset.arrays import Floats, Seed
+from sepset.cluster import spread
 from sepset.errors import DataError, FormatError, ImpossibleEvidence, ModelError
 from sepset.graph import DirectedGraph, UndirectedGraph
 from sepset.inference.arguments import check_count, entropy_from
@@ -94,12 +95,15 @@ class Posterior(Network[Any], PlateVerbs):
         unknown: OnUnknown = "error",
         columns: Iterable[str] | None = None,
     ) -> "Posterior":
-        """The posterior given these rows too. It keeps rows with gaps if this one holds some."""
+        """The posterior given these rows too. It keeps rows with gaps if this one holds some.
+
+        A Dask frame's rows are kept only with `keep_rows=True`.
+        """
         from sepset.learning.directed import updated
         from sepset.learning.training import Reading
 
         reading = Reading(weights, ignore, unknown, columns)
-        return Posterior(updated(self._fit, data, reading, seed, keep_rows))
+        return Posterior(updated(self._fit, spread(data), reading, seed, keep_rows))
 
     def joint_log_prob(
         self,
@@ -278,5 +282,5 @@ def learn(
     from sepset.learning.training import Reading
 
     reading = Reading(weights, ignore, unknown, columns).repeatable()
-    model, table = blank_model(data, edges, target, prior, states, latent, reading)
+    model, table = blank_model(spread(data), edges, target, prior, states, latent, reading)
     return Posterior(fit(model, table, reading, Choices(method, seed, (), draws, keep_rows)))

@@ -10,6 +10,8 @@ from typing import TYPE_CHECKING, Any, Generic, Literal, Self, TypeAlias, TypeVa
 import numpy as np
 
 from sepset.arrays import Floats, Seed
+from sepset.cluster import by_partition, spread
+from sepset.data.partitioned import Partitioned
 from sepset.display import Drawn, is_picture
 from sepset.errors import DataError
 from sepset.graph import Graph
@@ -116,6 +118,7 @@ class Network(ABC, Drawn, Generic[Model]):
             self._under(do)._by(method, seconds, seed).most_probable(or_nothing(given), targets, k)
         )
 
+    @by_partition
     def predict(
         self,
         cases: Any,
@@ -138,6 +141,7 @@ class Network(ABC, Drawn, Generic[Model]):
         is in `ignore`. With `impossible="null"`, a row of probability zero is marked and gets
         nulls. With `unknown="missing"`, a value that is no state is unobserved. `columns` names
         those of a file with no header. With `device="cuda"`, an NVIDIA GPU answers the rows.
+        For a Dask frame the prediction is lazy, and its tables and arrays are Dask frames.
         """
         tables = self._under(do)._tables_by(method, seconds, seed)
         asked = tables.predictor(cases, targets, ignore, keep, impossible, unknown, columns, device)
@@ -164,6 +168,7 @@ class Network(ABC, Drawn, Generic[Model]):
         asked = tables.predictor(cases, targets, ignore, keep, impossible, unknown, columns, device)
         return asked.blocks()
 
+    @by_partition
     def log_prob(
         self,
         cases: Any,
@@ -179,7 +184,8 @@ class Network(ABC, Drawn, Generic[Model]):
     ) -> Any:
         """Each row's log probability, with its gaps summed out; -inf for an impossible row.
 
-        One case, written like `given`, gives a float. A table gives an array.
+        One case, written like `given`, gives a float. A table gives an array, and a Dask frame a
+        lazy series.
         """
         network, one_case = self._under(do), is_one_case(cases) and columns is None
         found: Floats | float
@@ -214,7 +220,12 @@ class Network(ABC, Drawn, Generic[Model]):
         from sepset.learning.held_out import HeldOut, evaluated, target_column
         from sepset.learning.training import Reading, TrainingTable
 
-        table = TrainingTable(self._exact, cases, Reading(weights, ignore, unknown, columns))
+        reading = Reading(weights, ignore, unknown, columns)
+        if isinstance(cases := spread(cases), Partitioned):
+            from sepset.cluster.scoring import evaluated_by_partition
+
+            return evaluated_by_partition(self, cases, target, reading)
+        table = TrainingTable(self._exact, cases, reading)
         column = target_column(table, target)
         score = HeldOut(self.predict, self.log_prob, table.columns, column).score
         return evaluated(table.columns, column, table.chunks(), score, self._exact.exact)

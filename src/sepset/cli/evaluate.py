@@ -10,6 +10,7 @@ import sepset as sp
 from sepset.cli import options
 from sepset.cli.doubt import AVERAGED
 from sepset.cli.printing import aligned, finite, show, show_json
+from sepset.cli.scheduler import Scheduler, table_at
 from sepset.errors import DataError, SepsetError
 from sepset.learning.comparison import Rank
 
@@ -40,18 +41,21 @@ def evaluate(
     unknown: options.Unknown = "error",
     as_json: options.Json = False,
     new_groups: options.NewGroups = False,
+    scheduler: Scheduler = None,
     memory: options.Memory = None,
     threads: options.Threads = None,
 ) -> None:
     """Score models on cases that they were not fitted to, or by leave-one-out."""
     how = {"target": target, "weights": weights, **options.reading(ignore, unknown, columns)}
     evaluations = {}
-    for name in dict.fromkeys(model_names):
-        with options.opened_model(name, memory, threads, new_groups) as model:
-            try:
-                evaluations[name] = _evaluated(model, data, leave_one_out, how)
-            except SepsetError as error:
-                raise DataError(f"{name}: {error}") from None
+    with table_at(data, scheduler) as table:
+        for name in dict.fromkeys(model_names):
+            with options.opened_model(name, memory, threads, new_groups) as model:
+                try:
+                    evaluations[name] = _evaluated(model, table, leave_one_out, how)
+                except SepsetError as error:
+                    error.args = (f"{name}: {error}",)
+                    raise
     ranked = [_scores(rank, evaluations[rank.name]) for rank in sp.compare(evaluations)]
     if as_json:
         show_json(finite({"target": target, "leave_one_out": leave_one_out, "models": ranked}))
@@ -60,7 +64,7 @@ def evaluate(
 
 
 def _evaluated(
-    model: options.Model, data: Path, leave_one_out: bool, how: dict[str, Any]
+    model: options.Model, data: Any, leave_one_out: bool, how: dict[str, Any]
 ) -> sp.Evaluation:
     if not leave_one_out:
         return model.evaluate(data, **how)

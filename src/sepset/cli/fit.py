@@ -14,6 +14,7 @@ from sepset.cli.doubt import diagnostic_rows
 from sepset.cli.options import Model
 from sepset.cli.printing import aligned, show
 from sepset.cli.priors import forgetful, learnable
+from sepset.cli.scheduler import Scheduler, table_at
 from sepset.cli.writing import check_output
 from sepset.errors import NotConverged
 from sepset.formats import is_native
@@ -80,6 +81,7 @@ def fit(
     columns: options.Columns = None,
     ignore: options.Ignore = None,
     unknown: options.Unknown = "error",
+    scheduler: Scheduler = None,
     memory: options.Memory = None,
     threads: options.Threads = None,
 ) -> None:
@@ -95,10 +97,12 @@ def fit(
     # The output is claimed first, so that a name which cannot be written wastes no fit.
     with replacing(output) as file, options.limited(memory, threads), warnings.catch_warnings():
         warnings.simplefilter("ignore", NotConverged)  # It is said below, in plainer words.
-        if model_name is None:
-            posterior = _learned(data, edge or [], edges, chosen, common)
-        else:
-            posterior = _fitted(options.load_model(model_name), data, chosen, common)
+        model = None if model_name is None else options.load_model(model_name)
+        with table_at(data, scheduler) as table:
+            if model is None:
+                posterior = _learned(table, edge or [], edges, chosen, common)
+            else:
+                posterior = _fitted(model, table, chosen, common)
         posterior.save(file)
     show(aligned(diagnostic_rows(posterior.diagnostics)))
     options.warn_unless_converged(posterior, str(output))
@@ -125,7 +129,7 @@ def _allow(chosen: dict[str, Any], allowed: set[str], work: str) -> None:
 
 
 def _fitted(
-    model: Model, data: Path, chosen: dict[str, Any], common: dict[str, Any]
+    model: Model, data: Any, chosen: dict[str, Any], common: dict[str, Any]
 ) -> sp.Posterior:
     if isinstance(model, sp.Posterior):
         _allow(chosen, {"keep_rows"}, "an update, which goes on as the first fit began")
@@ -143,7 +147,7 @@ def _fitted(
 
 
 def _learned(
-    data: Path, edges: list[Any], file: Path | None, chosen: dict[str, Any], common: dict[str, Any]
+    data: Any, edges: list[Any], file: Path | None, chosen: dict[str, Any], common: dict[str, Any]
 ) -> sp.Posterior:
     from sepset.cli.edges import read_edges
 

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 Model: TypeAlias = sp.Network[Any]
 
-TABLE_FILE = "A CSV, TSV, Parquet, ARFF or xlsx file."
+TABLE_FILE = "A CSV, TSV, Parquet, ARFF or xlsx file, or a folder of Parquet files."
 
 ModelName = Annotated[
     str, typer.Argument(metavar="MODEL", help="A model file, or a bundled model such as student.")

@@ -1,5 +1,6 @@
 """Sending a stream of tables to a file or the terminal, with a progress bar."""
 
+import os
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -15,11 +16,14 @@ _PATIENCE_SECONDS = 0.5
 
 
 def check_output(output: Path | None, inputs: Iterable[str | Path | None]) -> None:
-    if output is None or not expanded(output).exists():
+    if output is None:
         return
-    for source in map(expanded, filter(None, inputs)):
-        if source.exists() and source.samefile(expanded(output)):
+    target = Path(os.path.realpath(expanded(output)))
+    for source in filter(Path.exists, map(expanded, filter(None, inputs))):
+        if target.exists() and (source.samefile(target) or target in source.resolve().parents):
             raise DataError(f"the output would overwrite the input {source}; choose another name")
+        if source.resolve() in target.parents:
+            raise DataError(f"the output would be among the cases in {source}; put it elsewhere")
 
 
 def write_tables(tables: Iterable[Any], output: Path | None, rows: int | None = None) -> None:

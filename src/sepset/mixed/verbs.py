@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, NoReturn, Self, cast
 import numpy as np
 
 from sepset.arrays import Seed
+from sepset.cluster import by_partition
 from sepset.errors import DataError
 from sepset.graph import DirectedGraph
 from sepset.inference.approximation import InferenceMethod, Request, requested
@@ -55,6 +56,7 @@ class MixedVerbs(Network[Any]):
         model = self._mixed.prior
         return model.about if name is None else model.node(name).about
 
+    @by_partition
     def log_prob(
         self,
         cases: Any,
