@@ -30,6 +30,8 @@ PARTS = {
     "held-out": ("held_out:held_out", None),
     "calibration": ("calibration:calibration", None),
     "sampling": ("sampling:effective_speed", None),
+    "memory": ("cluster:peak_memory", ("alarm",)),
+    "cluster": ("cluster:scaling", ("alarm",)),
     "process": ("startup:whole_process", ("alarm", "pathfinder")),
     "circuits": ("inference:circuits", None),
     "gpu": (
