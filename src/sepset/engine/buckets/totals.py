@@ -1,0 +1,133 @@
+"""The total weight between true bounds, an estimate of it, and marginals."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from sepset.arrays import Codes, Floats, Ints
+from sepset.engine.approximate.field import Field
+from sepset.engine.buckets.lower import lower_bound
+from sepset.engine.buckets.orders import orders
+from sepset.engine.buckets.plan import Budget, fitted_plan, plan_for
+from sepset.engine.buckets.upper import MiniBuckets
+from sepset.engine.buckets.walk import Draws, decode, draw, draw_work
+from sepset.jit import kernel
+
+_PASSES = 8  # The tables are sized so that the upper bound gets at least this many.
+_UPPER, _SAMPLING, _LOWER = 0.45, 0.3, 0.1  # Shares of the budget. The rest is for orders.
+_ENOUGH = 1e6  # Effective draws.
+_BATCH_STATES = 2**20
+_TALLY = 6.0  # Nanoseconds for each variable of a draw.
+
+
+class Total(NamedTuple):
+    """In natural logs. If the evidence is proved impossible, `upper` is -inf."""
+
+    lower: float
+    upper: float
+    estimate: float
+    """The log of the mean importance weight, held within the bounds."""
+    standard_error: float = 0.0
+    """Of the estimate. It is itself unreliable with few effective draws."""
+    draws: int = 0
+    effective_draws: float = math.inf
+    largest_table: int = 1
+    splits: int = 0
+    """With none, nothing was approximated and nothing drawn."""
+    beliefs: Floats = np.zeros(0)
+    """(states,) The upper bound's marginals."""
+    marginals: Floats = np.zeros(0)
+    """(states,) The weighted draws' marginals, or the beliefs if no draw had any weight."""
+    errors: Floats = np.zeros(0)
+    """(states,) The standard errors of `marginals`."""
+
+
+def bounded_total(field: Field, budget: Budget, random: np.random.Generator) -> Total:
+    """For a field with at least one variable."""
+    count = len(field.variables)
+    candidates = orders(field, np.zeros(count, np.bool_), _UPPER * budget.work, random)
+    sized = fitted_plan(field, candidates, budget, round(_PASSES / _UPPER))
+    buckets = MiniBuckets(field, sized, np.ones(count))
+    buckets.tighten(_UPPER * budget.work)
+    upper = buckets.upper
+    if upper == -math.inf:
+        return Total(upper, upper, upper)
+    beliefs = buckets.beliefs()
+    if not sized.splits:
+        found = Total(upper, upper, upper, largest_table=sized.largest_table, beliefs=beliefs)
+        return found._replace(marginals=beliefs, errors=np.zeros(len(beliefs)))
+    tally = _sampled(buckets, _SAMPLING * budget.work, random)
+    del buckets  # The lower bound's tables take their place.
+    narrow = plan_for(field, sized.plan.order, max(sized.largest_table // 4, 1))
+    lower = min(lower_bound(field, narrow, tally.best, _LOWER * budget.work), upper)
+    estimate = max(min(upper + tally.log_mean, upper), lower)
+    diagnostics = tally.standard_error, tally.count, tally.effective
+    shape = sized.largest_table, sized.splits
+    return Total(lower, upper, estimate, *diagnostics, *shape, beliefs, *tally.marginals(beliefs))
+
+
+def _sampled(buckets: MiniBuckets, work: float, random: np.random.Generator) -> "_Tally":
+    field, tally = buckets.field, _Tally(buckets.field, decode(buckets))
+    variables = len(field.variables)
+    wanted = max(int(work / (draw_work(buckets.plan) + _TALLY * variables)), 8)
+    batch = int(np.clip(_BATCH_STATES // variables, 8, 2048))
+    while tally.count < wanted and tally.effective < _ENOUGH:
+        tally.add(draw(buckets, min(batch, wanted - tally.count), random))
+    return tally
+
+
+class _Tally:
+    """Sums of weights and of their squares, in all and by state, as shares of the largest."""
+
+    def __init__(self, field: Field, first: Draws) -> None:
+        self._field, self._top, self.count = field, -math.inf, 0
+        self._sum, self._squares = np.zeros((2, field.state_start[-1] + 1))
+        self.best: Codes = first.states[:, 0]
+        self._best_score = first.log_ratios[0]
+
+    def add(self, draws: Draws) -> None:
+        self.count += len(draws.log_ratios)
+        scores = draws.log_ratios + draws.log_chances
+        if scores.max() > self._best_score:
+            self.best, self._best_score = draws.states[:, scores.argmax()].copy(), scores.max()
+        top = max(self._top, float(draws.log_ratios.max()))
+        if top == -math.inf:
+            return
+        weights, shrink = np.exp(draws.log_ratios - top), math.exp(self._top - top)
+        for sums, power in ((self._sum, 1), (self._squares, 2)):
+            sums *= shrink**power
+            _count_in(draws.states, self._field.state_start, weights**power, sums)
+        self._top = top
+
+    @property
+    def log_mean(self) -> float:
+        return self._top + math.log(self._sum[-1] / self.count) if self._sum[-1] else -math.inf
+
+    @property
+    def effective(self) -> float:
+        return float(self._sum[-1] ** 2 / self._squares[-1]) if self._sum[-1] else 0.0
+
+    @property
+    def standard_error(self) -> float:
+        if not self.effective:
+            return math.inf
+        return math.sqrt(max(self.count / self.effective - 1, 0) / (self.count - 1))
+
+    def marginals(self, otherwise: Floats) -> tuple[Floats, Floats]:
+        """Ratio estimates, and their standard errors by the delta method."""
+        if not self.effective:
+            return otherwise, np.full(len(otherwise), np.inf)
+        probs, squares = self._sum[:-1] / self._sum[-1], self._squares
+        spread = squares[:-1] * (1 - 2 * probs) + squares[-1] * probs**2
+        errors = np.sqrt(np.maximum(spread, 0)) / self._sum[-1]
+        return probs, errors
+
+
+@kernel
+def _count_in(states: Codes, state_start: Ints, weights: Floats, sums: Floats) -> None:
+    for variable in range(len(states)):
+        for i in range(len(weights)):
+            sums[state_start[variable] + states[variable, i]] += weights[i]
+    for i in range(len(weights)):
+        sums[-1] += weights[i]
