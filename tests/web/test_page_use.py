@@ -213,7 +213,7 @@ def test_moving_about_the_graph(tab, server):
     tab.open(server)
     tab.page.fill("#graph-search", "illn")
     tab.press("Enter")
-    assert tab.focused() == "Illness: cold 70.0%"
+    assert " ".join(tab.focused().split()) == "Illness cold 70.0% flu 25.0% measles 5.0%"
     box = tab.page.locator(".node[title^=Illness]")
     before = box.bounding_box()
     tab.press("+")
@@ -228,7 +228,7 @@ def test_moving_about_the_graph(tab, server):
 
     tab.press("ArrowDown", *["ArrowRight"] * 3)
     assert tab.page.locator(".node:focus").evaluate(IN_FRAME)
-    name = tab.focused().split(":")[0]
+    name = tab.text(".node:focus .head")
     tab.press("Enter")
     tab.click("Show its neighbours")
     tab.page.wait_for_selector("text=Show the whole model")

@@ -37,7 +37,7 @@ export const key = (...parts) => ({ "data-key": JSON.stringify(parts) });
 export function fill(container, ...children) {
   const focused = container.contains(document.activeElement) && document.activeElement;
   container.replaceChildren(...flattened(children));
-  if (focused) refocus(container, focused.dataset.key);
+  if (focused && focused !== container) refocus(container, focused.dataset.key);
 }
 
 /** Focus the control with this key, or else the heading of the section. */

@@ -12,8 +12,13 @@ export function percent(probability) {
 export function number(value, digits = 3) {
   if (!Number.isFinite(value)) return value > 0 ? "∞" : "−∞";
   const rounded = Number(value.toPrecision(digits));
-  const tiny = rounded !== 0 && Math.abs(rounded) < 0.001;
-  return (tiny ? rounded.toExponential() : String(rounded)).replace(/^-/, "−");
+  return (Math.abs(rounded) < 1e9 ? String(rounded) : rounded.toExponential()).replace(/^-/, "−");
+}
+
+/** An entry of a table, with as many nines as keep it apart from 1. */
+export function entryValue(probability) {
+  const nines = probability < 1 ? Math.floor(-Math.log10(1 - probability)) : 0;
+  return number(probability, Math.min(4 + nines, 16));
 }
 
 export function bits(value) {
@@ -23,7 +28,7 @@ export function bits(value) {
 /** A weight of evidence as the factor by which it multiplies or divides the odds. */
 export function oddsFactor(weight) {
   const factor = 2 ** Math.abs(weight);
-  const size = factor >= 1e6 ? factor.toExponential(0) : number(factor);
+  const size = factor < 10 ? factor.toFixed(2) : number(factor);
   return `${weight < 0 ? "÷" : "×"} ${size}`;
 }
 

@@ -14,6 +14,7 @@ export class Drawing {
   /** Name to `{element, x, y, width, height}`. */
   boxes = new Map();
   #edges = [];
+  #traced = svg("g", { class: "traced" });
 
   constructor(model, frame, onChoose) {
     Object.assign(this, { model, frame, onChoose });
@@ -31,7 +32,8 @@ export class Drawing {
     const variables = this.model.where(({ name }) => placed.has(name));
     this.boxes = new Map(variables.map((it) => [it.name, this.#box(it, placed.get(it.name))]));
     this.#edges = drawEdges(this.model, routes);
-    const lines = svg("svg", { width, height, "aria-hidden": "true" }, this.#edges.map(elementOf));
+    const layers = [this.#edges.map(elementOf), this.#traced];
+    const lines = svg("svg", { width, height, "aria-hidden": "true" }, layers);
     this.world.replaceChildren(lines, ...[...this.boxes.values()].map(elementOf));
     this.#enterAt(start);
     this.#highlight(null);
@@ -88,8 +90,9 @@ export class Drawing {
     for (const [name, { element }] of this.boxes) {
       element.classList.toggle("lit", name === chosen || Boolean(neighbours?.has(name)));
     }
-    for (const { ends, element } of this.#edges)
-      element.classList.toggle("lit", ends.includes(chosen));
+    // Copies on top, since a bundle of other edges may cover them.
+    const own = this.#edges.filter(({ ends }) => ends.includes(chosen));
+    this.#traced.replaceChildren(...own.map(({ element }) => element.cloneNode(true)));
   }
 
   #step(event, name) {

@@ -1,6 +1,6 @@
 // A variable's box. From afar the styles show its name and top state, and up close more, with numbers.
 
-import { el } from "../dom.js";
+import { el, fill } from "../dom.js";
 import { number, percent } from "../format.js";
 
 const WIDTH = 176;
@@ -20,8 +20,8 @@ export function readings({ model, queries, blocked, case: { findings } }) {
   const spreads = new Map(Object.entries(beliefs?.continuous ?? {}));
   const given = new Map(findings);
   return ({ name, fields }) => {
-    const values = fields.filter((field) => given.has(field)).map((field) => given.get(field));
-    if (values.length) return { found: model.valueText(name, values) };
+    const values = fields.map((it) => (given.has(it) ? model.valueText(it, given.get(it)) : "?"));
+    if (fields.some((field) => given.has(field))) return { found: values.join(", ") };
     return { chances: chances.get(name), spread: spreads.get(name) };
   };
 }
@@ -33,13 +33,11 @@ export function paint(box, variable, reading) {
   const vars = { letters: variable.label.length };
   const head = el("span", { class: "head", vars }, line(variable.label), more);
   const glance = el("span", { class: "glance" }, top ?? line(summary));
-  box.replaceChildren(head, el("span", { class: "rows" }, rows), glance);
-  box.classList.toggle("found", reading.found !== undefined);
+  const isFound = reading.found !== undefined;
+  const remark = isFound && el("span", { class: "unseen" }, "(a finding)");
+  fill(box, head, el("span", { class: "rows" }, rows), glance, remark);
+  box.classList.toggle("found", isFound);
   box.title = summary ? `${variable.label}: ${summary}` : variable.label;
-  box.setAttribute(
-    "aria-label",
-    reading.found === undefined ? box.title : `${box.title}, a finding`,
-  );
 }
 
 function content(variable, { found, chances, spread }) {

@@ -36,7 +36,7 @@ function draw(app, explanation) {
   const { hypothesis, against, weights, supporting, opposing } = explanation;
   if (!weights.length) return empty();
   const label = app.hypotheses.get(hypothesis);
-  const rival = against === null ? "" : ` rather than ${app.hypotheses.get(against)}`;
+  const rival = against === null ? "" : ` rather than “${app.hypotheses.get(against)}”`;
   const sizes = weights.map((weight) => Math.abs(Number(weight.bits))).filter(Number.isFinite);
   const longest = Math.max(1, ...sizes);
   const side = (kind, heading, members) =>
@@ -49,7 +49,7 @@ function draw(app, explanation) {
   const sided = new Set([...supporting, ...opposing].map(({ name }) => name));
   const others = weights.filter(({ name }) => !sided.has(name));
   return [
-    el("h3", {}, "The evidence on ", word(label), rival),
+    el("h3", {}, "The evidence on “", word(label), "”", rival),
     side("for", "For", supporting),
     side("against", "Against", opposing),
     idle(app, others),

@@ -1,7 +1,7 @@
 // The numbers in the model's tables that the answer leans on most. It is asked for on demand.
 
 import { button, byId, el, hint, key, word } from "../dom.js";
-import { listed, number } from "../format.js";
+import { entryValue, listed, number } from "../format.js";
 import { findingsText, follow, table } from "./panel.js";
 
 export function connectSensitivity(app) {
@@ -20,7 +20,7 @@ function draw(app, { hypothesis, influences, flip }) {
   const label = app.hypotheses.get(hypothesis);
   const rows = influences.map(({ entry, derivative }) => [
     entryText(app.model, entry),
-    number(entry.value, 4),
+    entryValue(entry.value),
     derivative === null
       ? "unknown"
       : `${Number(derivative) > 0 ? "+" : ""}${number(Number(derivative))}`,
@@ -44,7 +44,7 @@ function flipText(app, flip) {
     el("strong", {}, word(app.hypotheses.get(flip.leader))),
     " would come first if the probability of ",
     entryText(app.model, flip.entry),
-    ` moved from ${number(flip.entry.value, 4)} past ${number(flip.value, 4)}. `,
+    ` moved from ${entryValue(flip.entry.value)} past ${entryValue(flip.value)}. `,
     "That is the smallest such change to one number.",
   ];
 }
