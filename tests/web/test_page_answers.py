@@ -116,9 +116,8 @@ def test_the_explanation_and_the_sensitivity(tab, server):
     assert len(tab.texts(".conflicts li")) == len(explanation.conflicting) == 2
 
     tab.click("Check the sensitivity")
-    effects = [float(row[1].replace("−", "-")) for row in tab.rows("#sensitivity").values()]
-    expected = [influence.derivative for influence in diagnosis.sensitivity("cold")]
-    assert effects == pytest.approx(expected, rel=0.005)
+    ranges = [list(map(share, it.split(" to "))) for it in tab.texts(".influences td:last-child")]
+    assert ranges == [[shown(it.low), shown(it.high)] for it in diagnosis.sensitivity("cold")]
     assert f"past {diagnosis.smallest_flip.value:.4g}" in tab.text(".flip")
 
 

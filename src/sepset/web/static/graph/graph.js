@@ -75,8 +75,10 @@ class Graph {
     const { app, drawing } = this;
     const { waiting, answer } = app.queries.main;
     drawing.frame.setAttribute("aria-busy", String(waiting));
-    const state = [app.case, answer, drawing.boxes];
-    if (waiting || state.every((it, at) => it === this.#painted[at])) return;
+    const state = [drawing.boxes, app.case, answer];
+    // While waiting, painted boxes only fade, but new ones need their names.
+    const relevant = waiting ? state.slice(0, 1) : state;
+    if (relevant.every((it, at) => it === this.#painted[at])) return;
     this.#painted = state;
     const readingOf = readings(app);
     const targets = new Set(targetNames(app.case.target));

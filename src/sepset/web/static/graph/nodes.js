@@ -4,14 +4,13 @@ import { el, fill } from "../dom.js";
 import { number, percent } from "../format.js";
 
 const WIDTH = 176;
-const HEAD = 32;
-const ROW = 19;
 const MOST_ROWS = 3;
 
-export function sizeOf({ isDiscrete, states }) {
-  const rows = isDiscrete ? Math.min(Math.max(states.length, 2), MOST_ROWS) : 2;
-  return [WIDTH, HEAD + ROW * rows];
-}
+/** Even two rows need the height in which a name and a state can be read from afar. */
+export const sizeOf = ({ isDiscrete, states }) => [
+  WIDTH,
+  isDiscrete && states.length > 2 ? 90 : 80,
+];
 
 /** What to show of each variable: `{found}`, `{chances}`, `{spread}`, or nothing. */
 export function readings({ model, queries, blocked, case: { findings } }) {

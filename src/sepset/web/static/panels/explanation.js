@@ -23,7 +23,7 @@ function options(app) {
   return el(
     "div",
     { class: "pair" },
-    field("Explain", select(choices("the most probable", against), explain, setExplain, key("of"))),
+    field("Explain", select(choices("the leader", against), explain, setExplain, key("of"))),
     field("against", select(choices(rest, explain), against, setAgainst, key("rival"))),
   );
 }

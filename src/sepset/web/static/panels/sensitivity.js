@@ -1,7 +1,7 @@
 // The numbers in the model's tables that the answer leans on most. It is asked for on demand.
 
 import { button, byId, el, hint, key, word } from "../dom.js";
-import { entryValue, listed, number } from "../format.js";
+import { entryValue, listed, percent } from "../format.js";
 import { findingsText, follow, table } from "./panel.js";
 
 export function connectSensitivity(app) {
@@ -18,23 +18,22 @@ export function connectSensitivity(app) {
 
 function draw(app, { hypothesis, influences, flip }) {
   const label = app.hypotheses.get(hypothesis);
-  const rows = influences.map(({ entry, derivative }) => [
+  const rows = influences.map(({ entry, low, high }) => [
     entryText(app.model, entry),
     entryValue(entry.value),
-    derivative === null
-      ? "unknown"
-      : `${Number(derivative) > 0 ? "+" : ""}${number(Number(derivative))}`,
+    `${percent(low)} to ${percent(high)}`,
   ]);
   return [
     el("p", { class: "flip" }, flipText(app, flip)),
     rows.length > 0 && [
-      table("influences", ["The model's probability of", "Now", "Effect"], rows),
+      table("influences", ["Number in the model", "Now", "If it is off"], rows),
       hint(
-        "The effect is how fast the probability of ",
+        "The last column is where the probability of “",
         word(label),
-        " moves with that number: at +2, adding 0.001 to it adds about 0.002.",
+        "” would lie if that number's odds were halved or doubled.",
       ),
     ],
+    [...influences, flip].some((it) => it?.exact === false) && hint("These are approximate."),
   ];
 }
 
@@ -42,15 +41,24 @@ function flipText(app, flip) {
   if (!flip) return "No change to a single number would put another diagnosis first.";
   return [
     el("strong", {}, word(app.hypotheses.get(flip.leader))),
-    " would come first if the probability of ",
+    ` would come first if ${flip.entry.kind === "factor" ? "" : "the probability of "}`,
     entryText(app.model, flip.entry),
-    ` moved from ${entryValue(flip.entry.value)} past ${entryValue(flip.value)}. `,
+    ` moved from ${entryValue(flip.entry.value)} past ${entryValue(Number(flip.value))}. `,
     "That is the smallest such change to one number.",
   ];
 }
 
-function entryText(model, { node, state, row }) {
-  const conditions = listed(findingsText(model, row));
-  const given = conditions && el("span", { class: "detail" }, " given ", word(conditions));
-  return [word(model.findingText(node, state)), given];
+function entryText(model, { kind, node, state, row, text }) {
+  if (kind === "factor") return word(text);
+  const parents = listed(findingsText(model, row));
+  const condition = {
+    table: parents && `given ${parents}`,
+    cause: `from ${parents} alone`,
+    leak: "with none of its causes",
+  }[kind];
+  return [
+    word(model.findingText(node, state)),
+    " ",
+    el("span", { class: "detail" }, word(condition)),
+  ];
 }
