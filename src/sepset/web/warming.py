@@ -1,5 +1,6 @@
 """A first question of each kind, so that no client waits for kernels to load or compile."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from typing import Any
@@ -13,7 +14,7 @@ from sepset.web.service import Service
 def warm(service: Service) -> None:
     case, variables = _inputs(service), service.description.variables
     faults: Any = {each.name: each.states[0] for each in variables if each.kind == "discrete"}
-    steps = [
+    steps: list[Callable[[], object]] = [
         partial(service.layout, {each.name: (1, 1) for each in variables[:20]}),
         partial(service.report, _inputs(service), Options(target=dict([*faults.items()][:2]))),
         partial(_add_finding, service, case),
