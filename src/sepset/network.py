@@ -14,7 +14,7 @@ from sepset.model.directed import DirectedModel
 from sepset.model.mixed import MixedModel
 from sepset.model.nodes import Node
 from sepset.model.softening import USUAL_FLOOR, softened
-from sepset.model.undirected import Factor, UndirectedModel
+from sepset.model.undirected import Factor, FactorStack, UndirectedModel
 from sepset.model.variable import State
 from sepset.plates.template import Template, template_of
 from sepset.plates.verbs import PlateVerbs
@@ -119,7 +119,9 @@ class BayesianNetwork(Network[DirectedModel], PlateVerbs):
 class MarkovNetwork(Network[UndirectedModel]):
     """A distribution proportional to a product of factors over the variables in `states`."""
 
-    def __init__(self, states: Mapping[str, Iterable[State]], *factors: Factor) -> None:
+    def __init__(
+        self, states: Mapping[str, Iterable[State]], *factors: Factor | FactorStack
+    ) -> None:
         self.__dict__["_model"] = UndirectedModel(states, factors)
 
     @property
@@ -172,7 +174,8 @@ class MarkovNetwork(Network[UndirectedModel]):
         return Posterior(fit(self._model, spread(data), reading, seed, latent, penalty))
 
     def __repr__(self) -> str:
-        return f"MarkovNetwork({len(self.variables):,} variables, {len(self.factors):,} factors)"
+        factors = self._model.factor_count
+        return f"MarkovNetwork({len(self.variables):,} variables, {factors:,} factors)"
 
 
 def wrapped(model: DirectedModel | UndirectedModel | MixedModel) -> BayesianNetwork | MarkovNetwork:

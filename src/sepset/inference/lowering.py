@@ -1,14 +1,19 @@
 """From a model to the engine's factors."""
 
+import math
+from collections.abc import Iterator
+from itertools import chain, groupby
+from typing import NamedTuple
+
 import numpy as np
 
-from sepset.arrays import Floats
+from sepset.arrays import Floats, Ints
 from sepset.engine.factors import Factors, pack
 from sepset.model.directed import DirectedModel
 from sepset.model.noisy import NoisyChain, NoisyMax
 from sepset.model.priors import Rows
 from sepset.model.probabilities import shape_of
-from sepset.model.undirected import UndirectedModel
+from sepset.model.undirected import Factor, UndirectedModel
 
 
 def lower(model: DirectedModel | UndirectedModel) -> Factors:
@@ -44,11 +49,11 @@ class Lowering:
         scopes, tables = zip(*map(self._families.__getitem__, range(len(self._sizes))), strict=True)
         self.factors = pack(self._sizes, scopes, tables, list(self._families))
 
-    def _add_chain(self, variable: int, parents: list[int], chain: NoisyChain) -> None:
+    def _add_chain(self, variable: int, parents: list[int], noisy: NoisyChain) -> None:
         """A hidden variable holds the running maximum after each cause, so tables stay small."""
-        highest = self._hidden([], chain.leak)
+        highest = self._hidden([], noisy.leak)
         # Chains that share causes must meet them in one order, or they tangle into a dense graph.
-        links = dict(zip(parents, chain.links, strict=True))
+        links = dict(zip(parents, noisy.links, strict=True))
         for parent in sorted(links):
             highest = self._hidden([highest, parent], links[parent])
         self._copy(highest, variable)
@@ -77,10 +82,42 @@ class Lowering:
 
 
 def _lower_undirected(model: UndirectedModel) -> Factors:
-    sizes = shape_of(model.variables.in_order)
-    scopes = [list(map(model.variables.position, factor.variables)) for factor in model.factors]
-    tables = [factor.values for factor in model.factors]
-    for alone in sorted(set(range(len(sizes))).difference(*scopes)):
-        scopes.append([alone])
-        tables.append(np.ones(sizes[alone]))
-    return pack(sizes, scopes, tables)
+    """A variable that is in no factor gets a table of ones."""
+    sizes = np.array(model.sizes)
+    runs = list(_runs(model))
+    alone = np.ones(len(sizes), np.bool_)
+    for run in runs:
+        alone[run.scopes] = False
+    lone = np.flatnonzero(alone)
+    runs.append(_Run(np.ones_like(lone), lone, sizes[lone], np.ones(sizes[lone].sum())))
+    axes, scopes, entries, values = map(np.concatenate, zip(*runs, strict=True))
+    state_start, scope_start, value_start = (
+        np.append(0, x.cumsum()) for x in (sizes, axes, entries)
+    )
+    has_zero = np.minimum.reduceat(values, value_start[:-1]) == 0
+    order = np.arange(len(axes))
+    return Factors(state_start, scope_start, scopes, value_start, values, has_zero, order, False)
+
+
+class _Run(NamedTuple):
+    """Some factors in a row, flattened."""
+
+    axes: Ints
+    scopes: Ints
+    entries: Ints
+    values: Floats
+
+
+def _runs(model: UndirectedModel) -> Iterator[_Run]:
+    pairs = zip(model.stated, model.positions, strict=True)
+    for single, run in groupby(pairs, lambda pair: isinstance(pair[0], Factor)):
+        if single:
+            tables, scopes = zip(*((factor.values, scope) for factor, scope in run), strict=True)
+            flat = np.fromiter(chain.from_iterable(scopes), np.int64)
+            axes, entries = np.array([(table.ndim, table.size) for table in tables]).T
+            yield _Run(axes, flat, entries, np.concatenate(tables, axis=None))
+            continue
+        for stack, positions in run:
+            (count, width), size = positions.shape, math.prod(stack.values.shape[1:])
+            axes, entries = np.full(count, width), np.full(count, size)
+            yield _Run(axes, positions.ravel(), entries, stack.values.ravel())

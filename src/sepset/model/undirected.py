@@ -1,17 +1,20 @@
 """Factors, and a complete, checked Markov network."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Set
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain, combinations
+from operator import eq
 from typing import Any
 
 import numpy as np
 
-from sepset.arrays import Floats
-from sepset.errors import ModelError, suggest
+from sepset.arrays import Floats, Ints
+from sepset.errors import ModelError, UnknownName, suggest
 from sepset.graph import UndirectedGraph
 from sepset.model.probabilities import as_numbers, shape_of
-from sepset.model.variable import State, Variable, Variables, distinct_names
+from sepset.model.variable import State, Variable, Variables, checked_name, distinct_names
 
 
 @dataclass(frozen=True, init=False, eq=False, repr=False)
@@ -27,9 +30,20 @@ class Factor:
         weights = as_numbers(values, owner)
         if weights.ndim != len(names):
             raise ModelError(f"{owner} needs {len(names)} axes, but has shape {weights.shape}")
-        if weights.size and not (weights.min() >= 0 and 0 < weights.max() < np.inf):
+        # On small tables, argmax and argmin take a fraction of the time of max and min.
+        if weights.size and not (
+            weights.item(weights.argmin()) >= 0 and 0 < weights.item(weights.argmax()) < np.inf
+        ):
             raise ModelError(f"{owner} {_fault(weights)}")
         self.__dict__.update(variables=names, values=weights)
+
+    @staticmethod
+    def many(scopes: Iterable[Iterable[str]], values: Any) -> "FactorStack":
+        """A factor for each scope, for a `MarkovNetwork` to take as one argument.
+
+        `values` is one table that all of them have, or an array with a table for each.
+        """
+        return FactorStack(scopes, values)
 
     def __eq__(self, other: object) -> bool:
         return (
@@ -45,16 +59,76 @@ class Factor:
         return f"Factor({list(self.variables)}, shape={self.values.shape})"
 
 
+class FactorStack:
+    """Factors of one shape, checked together. Each becomes an object only if it is iterated."""
+
+    def __init__(self, scopes: Iterable[Iterable[str]], values: Any) -> None:
+        self._count, self._names = _names_in(scopes)
+        self._axes = len(self._names) // max(self._count, 1)
+        weights = as_numbers(values, "the values of `Factor.many`")
+        if not self._count or weights.ndim == self._axes:
+            weights = np.broadcast_to(weights, (self._count, *weights.shape))
+        elif weights.ndim != self._axes + 1 or len(weights) != self._count:
+            raise ModelError(
+                f"these {self._count:,} factors need one table with {self._axes} axes, or one such "
+                f"table for each, but the values have shape {weights.shape}"
+            )
+        self._values = weights
+        if weights.size and not self._is_sound():
+            list(self)  # The first faulty factor says what is wrong with it.
+
+    @property
+    def values(self) -> Floats:
+        """(factors, *shape)"""
+        return self._values
+
+    def positions(self, variables: Variables) -> Ints:
+        """(factors, axes)"""
+        found = np.fromiter(map(variables.position, self._names), np.int64, len(self._names))
+        return found.reshape(self._count, self._axes)
+
+    def _is_sound(self) -> bool:
+        rows = self._values.reshape(self._count, -1)
+        columns = [self._names[axis :: self._axes] for axis in range(self._axes)]
+        return (
+            set(map(type, self._names)) <= {str}
+            and not any(any(map(eq, *pair)) for pair in combinations(columns, 2))
+            and bool(rows.min() >= 0 and rows.max() < np.inf and rows.any(axis=1).all())
+        )
+
+    def __iter__(self) -> Iterator[Factor]:
+        for i, table in enumerate(self._values):
+            yield Factor(self._names[i * self._axes : (i + 1) * self._axes], table)
+
+    def __len__(self) -> int:
+        return self._count
+
+    def __repr__(self) -> str:
+        return f"Factor.many({self._count:,} factors, shape={self._values.shape[1:]})"
+
+
 class UndirectedModel:
     """Variables in declared order, and factors whose product is proportional to their joint."""
 
-    def __init__(self, states: Mapping[str, Iterable[State]], factors: Iterable[Factor]) -> None:
+    def __init__(
+        self, states: Mapping[str, Iterable[State]], factors: Iterable[Factor | FactorStack]
+    ) -> None:
         if not isinstance(states, Mapping):
             raise ModelError("a Markov network starts with a mapping from each name to its states")
-        self.variables = Variables(Variable(name, listed) for name, listed in states.items())
-        self.factors = tuple(factors)
-        for factor in self.factors:
-            self._check(factor)
+        self.variables = Variables(_variables(states))
+        self.sizes = shape_of(self.variables.in_order)
+        self.stated = tuple(factors)
+        self.positions = tuple(map(self._positions, self.stated))
+        """For each of `stated`, where its variables are: a list, or an array for a stack."""
+
+    @cached_property
+    def factors(self) -> tuple[Factor, ...]:
+        each = ([one] if isinstance(one, Factor) else one for one in self.stated)
+        return tuple(chain.from_iterable(each))
+
+    @property
+    def factor_count(self) -> int:
+        return sum(1 if isinstance(one, Factor) else len(one) for one in self.stated)
 
     def __eq__(self, other: object) -> bool:
         return (
@@ -70,20 +144,66 @@ class UndirectedModel:
     def graph(self) -> UndirectedGraph:
         return UndirectedGraph(self.variables.names, [factor.variables for factor in self.factors])
 
-    def _check(self, factor: Factor) -> None:
-        if not isinstance(factor, Factor):
-            raise ModelError(f"a Markov network is made of factors, not {type(factor).__name__}")
-        for name in factor.variables:
-            if name not in self.variables:
-                raise ModelError(
-                    f"a factor names {name!r}, which has no states; {suggest(name, self.variables)}"
-                )
-        shape = shape_of([self.variables[name] for name in factor.variables])
+    def _positions(self, stated: Factor | FactorStack) -> Any:
+        if isinstance(stated, Factor):
+            return self._checked_scope(stated)
+        if not isinstance(stated, FactorStack):
+            raise ModelError(f"a Markov network is made of factors, not {type(stated).__name__}")
+        with suppress(UnknownName):
+            positions = stated.positions(self.variables)
+            if (
+                not len(stated)
+                or (np.array(self.sizes)[positions] == stated.values.shape[1:]).all()
+            ):
+                return positions
+        return list(map(self._checked_scope, stated))  # The first faulty factor raises.
+
+    def _checked_scope(self, factor: Factor) -> list[int]:
+        try:
+            scope = list(map(self.variables.position, factor.variables))
+        except UnknownName:
+            name = next(name for name in factor.variables if name not in self.variables)
+            raise ModelError(
+                f"a factor names {name!r}, which has no states; {suggest(name, self.variables)}"
+            ) from None
+        shape = tuple(map(self.sizes.__getitem__, scope))
         if factor.values.shape != shape:
             raise ModelError(
                 f"the factor over {list(factor.variables)} has shape {factor.values.shape}, "
                 f"but their states need {shape}"
             )
+        return scope
+
+
+def _variables(states: Mapping[str, Iterable[State]]) -> Iterator[Variable]:
+    """One list of states that is given for many names, as by `dict.fromkeys`, is checked once."""
+    before: object = ()
+    model = None
+    for name, listed in states.items():
+        if model is None or listed is not before or type(listed) not in (list, tuple, range):
+            before, model = listed, Variable(name, listed)
+            yield model
+        else:
+            twin = object.__new__(Variable)
+            twin.__dict__.update(name=checked_name(name), states=model.states)
+            yield twin
+
+
+def _names_in(scopes: Iterable[Iterable[str]]) -> tuple[int, list[str]]:
+    """How many scopes there are, and their names one after another. One name may stand alone."""
+    if isinstance(scopes, str | Set | Mapping) or not isinstance(scopes, Iterable):
+        raise ModelError("`Factor.many` needs an ordered list of scopes, each a list of names")
+    if isinstance(scopes, np.ndarray) and scopes.ndim in (1, 2):
+        return len(scopes), scopes.ravel().tolist()
+    listed: list[Any] = list(scopes)
+    kinds = set(map(type, listed))
+    if kinds == {str}:
+        return len(listed), listed
+    if not kinds <= {list, tuple}:
+        listed = [distinct_names(scope, "the variables of a factor") for scope in listed]
+    if len(lengths := set(map(len, listed))) > 1:
+        raise ModelError(f"the scopes of `Factor.many` must have one length, not {sorted(lengths)}")
+    return len(listed), list(chain.from_iterable(listed))
 
 
 def _fault(weights: Floats) -> str:
