@@ -11,7 +11,7 @@ from sepset.engine.approximate.loopy import Propagated, propagate
 from sepset.engine.buckets.orders import orders
 from sepset.engine.buckets.plan import Budget, fitted_plan
 from sepset.engine.buckets.search import Search
-from sepset.engine.buckets.upper import MiniBuckets
+from sepset.engine.buckets.upper import MiniBuckets, rounding
 from sepset.engine.buckets.walk import decode
 from sepset.engine.factors import Factors, Question
 
@@ -20,7 +20,7 @@ _TIED = 1e-5
 
 
 class Strategy(NamedTuple):
-    """Shares of the budget. Whatever they are, the search goes on until it has a possible answer."""
+    """Shares of the budget. Any strategy searches while it has no possible assignment."""
 
     propagation: float
     bound: float
@@ -58,7 +58,8 @@ def good_assignment(
     search = Search(factors, question, part, field, budget, random)
     upper, propagated = _run(search, strategy, budget, random)
     states[search.targets] = search.best - factors.state_start[search.targets]
-    return Best(states, search.log_weight, max(upper, search.log_weight), search.moves, propagated)
+    upper = search.log_weight if _proved(search, upper) else upper
+    return Best(states, search.log_weight, upper, search.moves, propagated)
 
 
 def _run(
@@ -74,17 +75,21 @@ def _run(
         search.solve_within(field.places[_likeliest(field, propagated)])
     share = budget.share(strategy.bound)._replace(memory=budget.memory / 2)
     sized = fitted_plan(field, orders(field, late, share.work, random), share, _PASSES)
-    buckets = MiniBuckets(field, sized, 1.0 - late)
+    buckets = MiniBuckets(field, sized, np.where(late, 0.0, 1.0))
     buckets.tighten(share.work)
     if strategy != MAX_PRODUCT:
         search.fuse(search.assignment(decode(buckets).states[:, 0]))
 
     def done() -> bool:
-        proved = buckets.upper <= search.log_weight + 1e-9
-        return proved or (not strategy.search and search.log_weight > -math.inf)
+        content = not strategy.search and search.log_weight > -math.inf
+        return content or _proved(search, buckets.upper)
 
     search.improve(buckets, (strategy.search or 0.5) * budget.work, done)
     return buckets.upper, propagated
+
+
+def _proved(search: Search, upper: float) -> bool:
+    return upper == -math.inf or upper - rounding(search.field, upper) <= search.log_weight
 
 
 def _likeliest(field: Field, propagated: Propagated) -> Flags:

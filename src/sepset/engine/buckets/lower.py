@@ -9,8 +9,8 @@ import math
 import numpy as np
 
 from sepset.arrays import Codes, Floats, Ints
-from sepset.engine.buckets.cliques import Tables, believe, build, send_down, send_up, tables_for
 from sepset.engine.approximate.field import Field
+from sepset.engine.buckets.cliques import Tables, believe, build, send_down, send_up, tables_for
 from sepset.engine.buckets.plan import Plan, Sized
 from sepset.jit import hot, kernel
 

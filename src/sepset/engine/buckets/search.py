@@ -10,15 +10,14 @@ from collections.abc import Callable
 import numpy as np
 
 from sepset.arrays import Codes, Flags, Floats, Ints
-from sepset.engine.approximate.field import Field, field_for
+from sepset.engine.approximate.field import Field, field_for, field_of
 from sepset.engine.buckets.annealing import Annealer
-from sepset.engine.buckets.orders import min_fill
-from sepset.engine.buckets.plan import Budget, plan_for, planning_work
+from sepset.engine.buckets.orders import min_fill, orders
+from sepset.engine.buckets.plan import Budget, fitted_plan, plan_for, planning_work
 from sepset.engine.buckets.upper import MiniBuckets
 from sepset.engine.buckets.walk import decode, draw, draw_work
 from sepset.engine.factors import MAXIMISED, Factors, Question
-from sepset.engine.part import Part
-from sepset.engine.single import solve
+from sepset.engine.part import Part, relevant_part
 
 _BLOCK_TABLE = 2**12  # Entries.
 _BLURS = (0, 1, 3, 8, 20)
@@ -29,9 +28,6 @@ _BLUR_EDGE = 8.0
 
 class Unweighable(Exception):
     """The variables that are summed out are too dense to sum exactly."""
-
-    def __init__(self, needed: float) -> None:
-        self.needed = needed
 
 
 class Search:
@@ -53,6 +49,9 @@ class Search:
         self._unchosen = (~self.maximised | (part.sizes == 1)).repeat(np.diff(factors.state_start))
         self._shares, self._sweeps = dict.fromkeys(_BLURS, 0.5), 8.0
         self._overhead = _CALL + _EDGE * len(factors.scopes)
+        # A chain of hidden variables, as a noisy node has, is affordable whatever the budget.
+        seconds = budget.seconds / 4 + 1e-3 + 2e-7 * len(factors.values)
+        self._weighing = Budget(seconds, budget.memory / 2)
         self.best, self.log_weight = self.assignment(np.zeros_like(field.variables)), -math.inf
         self.spent, self.moves = 0.0, 0
 
@@ -60,14 +59,10 @@ class Search:
         return self._placed(self._part, self.field, states)
 
     def offer(self, assignment: Ints) -> None:
-        """Keep it if it is the best yet. Its weight comes from the exact engine."""
+        """Keep it if it is the best yet."""
         if self.log_weight > -math.inf and np.array_equal(assignment, self.best):
             return
-        held = Question(self._allowing(assignment), np.zeros_like(self._question.roles))
-        log_weight, needed = solve(self._factors, held, self._budget.memory, np.zeros(0))
-        if math.isnan(log_weight):
-            raise Unweighable(needed)
-        self.spent += self._overhead / 4 + 2 * needed
+        log_weight = self._weighed(assignment)
         if log_weight >= self.log_weight:
             self.best, self.log_weight = assignment, log_weight
 
@@ -95,7 +90,7 @@ class Search:
             if cap <= 1 or self._affords(sized.work, sized.memory):
                 break
             cap //= 8
-        buckets = MiniBuckets(field, sized, 1.0 - late)
+        buckets = MiniBuckets(field, sized, np.where(late, 0.0, 1.0))
         self.spent += order.work + _CALL + sized.work / 4
         self.offer(self._placed(part, field, decode(buckets).states[:, 0]))
         return not sized.splits
@@ -142,6 +137,21 @@ class Search:
         self._shares[blurs] = min(self._shares[blurs] * (1.05 if exact else 0.9), 1.0)
         self.spent += blurs * (_CALL / 20 + _BLUR_EDGE * len(field.scopes))
 
+    def _weighed(self, assignment: Ints) -> float:
+        """Its exact log weight, with the variables that are not targets summed out."""
+        held = Question(self._allowing(assignment), np.zeros_like(self._question.roles))
+        part = relevant_part(self._factors, held)
+        self.spent += self._overhead / 4
+        if part.log_constant == -math.inf or part.sizes.max() <= 1:
+            return part.log_constant
+        field = field_of(self._factors, held.weights, part)
+        late, budget = np.zeros(len(field.variables), np.bool_), self._weighing
+        sized = fitted_plan(field, orders(field, late, math.inf, self._random), budget, 2)
+        if sized.splits:
+            raise Unweighable
+        self.spent += self._overhead + 4 * planning_work(sized.plan) + sized.work / 2
+        return MiniBuckets(field, sized, np.ones(len(late))).upper
+
     def _affords(self, work: float, memory: float) -> bool:
         return work / 4 <= self._budget.work / 30 and memory <= self._budget.memory / 2
 
@@ -149,7 +159,7 @@ class Search:
         """The evidence, with each open target held to those of its states that are listed."""
         allowed = self._unchosen.copy()
         allowed[places] = True
-        return self._question.weights * allowed
+        return np.where(allowed, self._question.weights, 0.0)
 
     def _placed(self, part: Part, field: Field, states: Codes | Ints) -> Ints:
         first = self._factors.state_start[:-1]

@@ -10,14 +10,14 @@ from sepset.engine.approximate.field import Field
 from sepset.engine.buckets.lower import lower_bound
 from sepset.engine.buckets.orders import orders
 from sepset.engine.buckets.plan import Budget, fitted_plan, plan_for
-from sepset.engine.buckets.upper import MiniBuckets
+from sepset.engine.buckets.upper import MiniBuckets, rounding
 from sepset.engine.buckets.walk import Draws, decode, draw, draw_work
 from sepset.jit import kernel
 
 _PASSES = 8  # The tables are sized so that the upper bound gets at least this many.
 _UPPER, _SAMPLING, _LOWER = 0.45, 0.3, 0.1  # Shares of the budget. The rest is for orders.
 _ENOUGH = 1e6  # Effective draws.
-_BATCH_STATES = 2**20
+_BATCH_BYTES, _DRAWS_MEMORY = 2**24, 0.2
 _TALLY = 6.0  # Nanoseconds for each variable of a draw.
 
 
@@ -28,18 +28,18 @@ class Total(NamedTuple):
     upper: float
     estimate: float
     """The log of the mean importance weight, held within the bounds."""
-    standard_error: float = 0.0
+    standard_error: float
     """Of the estimate. It is itself unreliable with few effective draws."""
-    draws: int = 0
-    effective_draws: float = math.inf
-    largest_table: int = 1
-    splits: int = 0
+    draws: int
+    effective_draws: float
+    largest_table: int
+    splits: int
     """With none, nothing was approximated and nothing drawn."""
-    beliefs: Floats = np.zeros(0)
+    beliefs: Floats
     """(states,) The upper bound's marginals."""
-    marginals: Floats = np.zeros(0)
+    marginals: Floats
     """(states,) The weighted draws' marginals, or the beliefs if no draw had any weight."""
-    errors: Floats = np.zeros(0)
+    errors: Floats
     """(states,) The standard errors of `marginals`."""
 
 
@@ -47,31 +47,36 @@ def bounded_total(field: Field, budget: Budget, random: np.random.Generator) -> 
     """For a field with at least one variable."""
     count = len(field.variables)
     candidates = orders(field, np.zeros(count, np.bool_), _UPPER * budget.work, random)
-    sized = fitted_plan(field, candidates, budget, round(_PASSES / _UPPER))
+    room = budget._replace(memory=(1 - _DRAWS_MEMORY) * budget.memory)
+    sized = fitted_plan(field, candidates, room, round(_PASSES / _UPPER))
     buckets = MiniBuckets(field, sized, np.ones(count))
     buckets.tighten(_UPPER * budget.work)
-    upper = buckets.upper
+    upper, shape, zeros = (
+        buckets.upper,
+        (sized.largest_table, sized.splits),
+        np.zeros_like(field.own),
+    )
     if upper == -math.inf:
-        return Total(upper, upper, upper)
-    beliefs = buckets.beliefs()
+        return Total(upper, upper, upper, 0.0, 0, math.inf, *shape, zeros, zeros, zeros)
+    beliefs, slack = buckets.beliefs(), rounding(field, upper)
     if not sized.splits:
-        found = Total(upper, upper, upper, largest_table=sized.largest_table, beliefs=beliefs)
-        return found._replace(marginals=beliefs, errors=np.zeros(len(beliefs)))
-    tally = _sampled(buckets, _SAMPLING * budget.work, random)
+        numbers = upper - slack, upper + slack, upper, 0.0
+        return Total(*numbers, 0, math.inf, *shape, beliefs, beliefs, zeros)
+    tally = _sampled(buckets, budget, random)
     del buckets  # The lower bound's tables take their place.
     narrow = plan_for(field, sized.plan.order, max(sized.largest_table // 4, 1))
     lower = min(lower_bound(field, narrow, tally.best, _LOWER * budget.work), upper)
     estimate = max(min(upper + tally.log_mean, upper), lower)
-    diagnostics = tally.standard_error, tally.count, tally.effective
-    shape = sized.largest_table, sized.splits
-    return Total(lower, upper, estimate, *diagnostics, *shape, beliefs, *tally.marginals(beliefs))
+    numbers = lower - rounding(field, lower), upper + slack, estimate, tally.standard_error
+    return Total(*numbers, tally.count, tally.effective, *shape, beliefs, *tally.marginals(beliefs))
 
 
-def _sampled(buckets: MiniBuckets, work: float, random: np.random.Generator) -> "_Tally":
+def _sampled(buckets: MiniBuckets, budget: Budget, random: np.random.Generator) -> "_Tally":
     field, tally = buckets.field, _Tally(buckets.field, decode(buckets))
     variables = len(field.variables)
-    wanted = max(int(work / (draw_work(buckets.plan) + _TALLY * variables)), 8)
-    batch = int(np.clip(_BATCH_STATES // variables, 8, 2048))
+    wanted = max(int(_SAMPLING * budget.work / (draw_work(buckets.plan) + _TALLY * variables)), 4)
+    draw_bytes = 12 * variables + 8 * buckets.plan.sizes.max() + 64
+    batch = int(np.clip(min(_BATCH_BYTES, _DRAWS_MEMORY * budget.memory) // draw_bytes, 4, 2048))
     while tally.count < wanted and tally.effective < _ENOUGH:
         tally.add(draw(buckets, min(batch, wanted - tally.count), random))
     return tally

@@ -9,6 +9,7 @@ import math
 import numpy as np
 
 from sepset.arrays import Floats, Ints
+from sepset.engine.approximate.field import Field
 from sepset.engine.buckets.cliques import (
     Tables,
     believe,
@@ -18,7 +19,6 @@ from sepset.engine.buckets.cliques import (
     soft_maxima,
     tables_for,
 )
-from sepset.engine.approximate.field import Field
 from sepset.engine.buckets.plan import Plan, Sized, shifted_states, summed_sizes
 from sepset.jit import hot, kernel
 
@@ -61,7 +61,8 @@ class MiniBuckets:
         """(states,) The relaxed model's marginals, averaged over each variable's mini-buckets."""
         self._down()
         shares = self.tables.weights[self.plan.bucket_start[0] :].repeat(summed_sizes(self.plan))
-        return np.bincount(shifted_states(self.field, self.plan), shares * self._marginals)
+        sums = np.bincount(shifted_states(self.field, self.plan), shares * self._marginals)
+        return np.asarray(sums, np.float64)
 
     def _up(self, step: float) -> float:
         return _up(self.plan, self.tables, step, self._marginals) + self.field.log_constant
@@ -81,6 +82,11 @@ class MiniBuckets:
         slopes = entropies - over_bucket(weights * entropies)
         weights[:] = np.maximum(weights * np.exp(-2 * step * slopes), _LEAST_WEIGHT)
         weights /= over_bucket(weights)
+
+
+def rounding(field: Field, log_total: float) -> float:
+    """More than rounding can have moved a finite bound."""
+    return 1e-12 * (100 + len(field.scopes) + abs(field.log_constant) + abs(log_total))
 
 
 @kernel

@@ -12,6 +12,7 @@ from sepset.engine.approximate.field import by_model_state, field_for
 from sepset.engine.approximate.loopy import propagate
 from sepset.engine.factors import WANTED, Question
 from sepset.errors import DataError
+from sepset.inference.approximate.best import most_probable
 from sepset.inference.approximate.joint import joint_by_chain_rule
 from sepset.inference.approximate.methods import METHODS
 from sepset.inference.approximate.problem import Found, Problem, worst
@@ -62,7 +63,7 @@ class Approximate(Exact):
     def most_probable(
         self, given: Given, targets: str | Iterable[str] | None, k: int
     ) -> list[tuple[dict[str, State], float]]:
-        raise DataError("the best assignment has no approximate method")
+        return most_probable(self, given, targets, k)
 
     def log_total(self, given: Given) -> Approximated:
         """The log of the weight of all the assignments that agree with the evidence."""

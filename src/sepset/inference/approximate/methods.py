@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from sepset.engine.approximate.field import normalised
+from sepset.inference.approximate.bounds import mini_bucket
 from sepset.inference.approximate.problem import Found, Problem
 from sepset.inference.approximation import Approximation
 
@@ -16,4 +17,5 @@ def loopy(problem: Problem) -> Found:
 METHODS: dict[str, Callable[[Problem], Found]] = {
     "approximate": loopy,
     "loopy": loopy,
+    "mini-bucket": mini_bucket,
 }

@@ -1,0 +1,26 @@
+"""The method "mini-bucket": a log total between true bounds, and marginals."""
+
+from sepset.engine.buckets.plan import Budget
+from sepset.engine.buckets.totals import bounded_total
+from sepset.inference.approximate.problem import Found, Problem
+from sepset.inference.approximation import Approximation
+from sepset.limits import current_limits
+
+_ENOUGH_DRAWS = 100  # Effective ones. With fewer, a standard error means little.
+_TIGHT = 0.01  # Bounds this close need no draws to vouch for them.
+
+
+def mini_bucket(problem: Problem) -> Found:
+    budget = Budget(problem.seconds, current_limits().memory)
+    total = bounded_total(problem.field, budget, problem.random)
+    width = total.upper - total.lower if total.draws else 0.0
+    trusted = total.effective_draws >= _ENOUGH_DRAWS or width < _TIGHT
+    record = Approximation(
+        "mini-bucket",
+        converged=trusted,
+        iterations=total.draws,
+        error=total.standard_error if trusted else max(total.standard_error, width / 2),
+        ess=total.effective_draws if total.draws else None,
+        bounds=(total.lower, total.upper),
+    )
+    return Found(total.marginals, total.errors, total.estimate, record)
