@@ -16,10 +16,14 @@ BROWSERS = ["chromium", "chromium-browser", "google-chrome", "google-chrome-stab
 FLAGS = ["--disable-gpu", "--disable-quic"]  # Playwright turns background networking off itself.
 PATIENCE_MS = 240_000  # A first answer may have kernels to compile.
 SETTLED = "document.querySelector('.node') && !document.querySelector('[aria-busy=true]')"
+FOLLOW = """to => to === location.hash || new Promise(done => {
+    addEventListener("hashchange", () => done());
+    location.hash = to;
+})"""
 COSTS = {"Rash": 1.0, "Fever": 2.0, "Swab": 40.0}
 
 
-def clinic():
+def _clinic():
     """A cold never gives a rash, and only measles gives spots."""
     illness = ["Illness"]
     fevers = [[0.6, 0.35, 0.05], [0.1, 0.3, 0.6], [0.05, 0.25, 0.7]]
@@ -32,6 +36,9 @@ def clinic():
         sp.Table("Swab", ["clear", "flu"], [[0.99, 0.01], [0.05, 0.95], [1, 0]], parents=illness),
         about=sp.About("Clinic"),
     )
+
+
+CLINIC = _clinic()
 
 
 @contextmanager
@@ -76,25 +83,27 @@ class Tab:
     def watched(self):
         """No script may fail, nothing may be logged, and no request may go elsewhere."""
         self.faults.clear()
-        self.page.set_viewport_size({"width": 1280, "height": 800})
+        self.page.set_viewport_size({"width": 800, "height": 600})
         self.page.emulate_media(media="screen", color_scheme="light")
         yield self
         self.page.unroute_all(behavior="ignoreErrors")
         assert not self.faults
 
     def open(self, server, fragment=""):
+        """Follow a link. A page that is open already only changes its case, as in any browser."""
         self._origin = server.url
-        if self.page.url.startswith(server.url):  # Or only the fragment would change.
-            self.page.evaluate(
-                "address => history.replaceState(null, '', address)", fragment or "/"
-            )
-            self.page.reload()
+        if self.page.url.startswith(server.url):
+            self.page.evaluate(FOLLOW, fragment)
         else:
             self.page.goto(server.url + fragment)
         self.settle()
 
+    def reload(self):
+        self.page.reload()
+        self.settle()
+
     def settle(self):
-        self.page.wait_for_function(f"() => {SETTLED}", polling=10)
+        self.page.wait_for_function(f"() => {SETTLED}", polling=25)
 
     def press(self, *keys):
         for key in keys:

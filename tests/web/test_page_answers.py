@@ -3,31 +3,12 @@
 import re
 
 import pytest
-from browsing import COSTS, clinic, launched, link, ranked, share, shown
+from browsing import CLINIC, COSTS, link, ranked, share, shown
 from serving import served
 
 import sepset as sp
 
-MODEL = clinic()
 LABELS = {"Fever": "Température"}
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with launched() as tab:
-        yield tab
-
-
-@pytest.fixture
-def tab(browser):
-    with browser.watched():
-        yield browser
-
-
-@pytest.fixture(scope="module")
-def server():
-    with served(MODEL, "Illness") as running:
-        yield running
 
 
 def assert_tests_are(tab, diagnosis):
@@ -37,11 +18,11 @@ def assert_tests_are(tab, diagnosis):
     assert bits == pytest.approx([diagnosis.information[name] for name in names], abs=0.01)
 
 
-def test_the_differential_and_the_tests_follow_each_finding(tab, server):
-    tab.open(server)
-    assert tab.differential() == ranked(sp.diagnose(MODEL, "Illness"))
+def test_the_differential_and_the_tests_follow_each_finding(tab, clinic):
+    tab.open(clinic)
+    assert tab.differential() == ranked(sp.diagnose(CLINIC, "Illness"))
     tab.add("temperature high")
-    diagnosis = sp.diagnose(MODEL, "Illness", {"Fever": "t2"})
+    diagnosis = sp.diagnose(CLINIC, "Illness", {"Fever": "t2"})
     assert tab.differential() == ranked(diagnosis)
     assert_tests_are(tab, diagnosis)
     assert "Most probable: flu, 68.2%" in tab.text("#announcer")
@@ -57,13 +38,13 @@ def test_the_differential_and_the_tests_follow_each_finding(tab, server):
     tab.click("Set Swab: clear")
     assert tab.findings() == ["Température: high", "Swab: clear"]
     given = {"Fever": "t2", "Swab": "clear"}
-    assert tab.differential() == ranked(sp.diagnose(MODEL, "Illness", given))
+    assert tab.differential() == ranked(sp.diagnose(CLINIC, "Illness", given))
     drawn = tab.texts(".node[title^=Rash] .rows .row")
-    assert list(map(share, drawn)) == list(map(shown, MODEL.query("Rash", given).values()))
+    assert list(map(share, drawn)) == list(map(shown, CLINIC.query("Rash", given).values()))
 
 
-def test_several_states_and_several_faults(tab, server):
-    tab.open(server)
+def test_several_states_and_several_faults(tab, clinic):
+    tab.open(clinic)
     tab.add("Fever")
     tab.click("It is one of several…")
     tab.click("Set the finding")
@@ -73,34 +54,22 @@ def test_several_states_and_several_faults(tab, server):
     tab.click("Set the finding")
     given = {"Fever": {"t1", "t2"}}
     assert tab.findings() == ["Température: raised or high"]
-    assert tab.differential() == ranked(sp.diagnose(MODEL, "Illness", given))
+    assert tab.differential() == ranked(sp.diagnose(CLINIC, "Illness", given))
 
     tab.click("Several faults…")
     for name in ("Rash", "Spots"):
         tab.page.get_by_role("group", name=name).get_by_label("yes").check()
     tab.click("Diagnose these")
-    expected = [(f"{n}: yes", shown(MODEL.query(n, given)["yes"])) for n in ("Rash", "Spots")]
+    expected = [(f"{n}: yes", shown(CLINIC.query(n, given)["yes"])) for n in ("Rash", "Spots")]
     assert tab.differential() == expected
     tab.choose("#target select", "Swab")
-    assert tab.differential() == ranked(sp.diagnose(MODEL, "Swab", given))
+    assert tab.differential() == ranked(sp.diagnose(CLINIC, "Swab", given))
 
 
-def test_costs_and_telling_two_apart(tab):
-    with served(MODEL, "Illness", costs=COSTS) as server:
-        tab.open(server)
-        assert_tests_are(tab, sp.diagnose(MODEL, "Illness", costs=COSTS))
-        tab.click("Weigh the cost", "checkbox")
-        assert_tests_are(tab, sp.diagnose(MODEL, "Illness", tests=list(COSTS)))
-        tab.click("Tell two apart", "checkbox")
-        tab.choose("#test-options label:last-child select", "measles")
-        pair = ("cold", "measles")
-        assert_tests_are(tab, sp.diagnose(MODEL, "Illness", tests=list(COSTS), between=pair))
-
-
-def test_the_explanation_and_the_sensitivity(tab, server):
+def test_the_explanation_and_the_sensitivity(tab, clinic):
     given = {"Fever": "t0", "Swab": "flu"}
-    diagnosis = sp.diagnose(MODEL, "Illness", given)
-    tab.open(server, link(findings=list(given.items())))
+    diagnosis = sp.diagnose(CLINIC, "Illness", given)
+    tab.open(clinic, link(findings=list(given.items())))
     for hypothesis, against in [("flu", None), ("cold", "flu")]:
         tab.choose("#explanation-options label:first-child select", hypothesis)
         tab.choose("#explanation-options label:last-child select", against or "all the others")
@@ -119,17 +88,42 @@ def test_the_explanation_and_the_sensitivity(tab, server):
     ranges = [list(map(share, it.split(" to "))) for it in tab.texts(".influences td:last-child")]
     assert ranges == [[shown(it.low), shown(it.high)] for it in diagnosis.sensitivity("cold")]
     assert f"past {diagnosis.smallest_flip.value:.4g}" in tab.text(".flip")
+    tab.click("Hide the sensitivity")
 
 
-def test_what_is_ruled_out_returns_in_the_softened_model(tab, server):
-    tab.open(server, link(findings=[["Spots", "yes"], ["Rash", "yes"]]))
+def test_what_is_ruled_out_returns_in_the_softened_model(tab, clinic):
+    tab.open(clinic, link(findings=[["Spots", "yes"], ["Rash", "yes"]]))
     assert tab.rows("#differential") == {"measles": ["", "100%"]}
     assert tab.texts(".reasons .name") == ["Spots: yes", "Rash: yes"]
     assert tab.texts(".reasons .names li") == ["cold", "flu", "cold"]
     tab.click("Soften the model", "checkbox")
-    softened = sp.diagnose(MODEL.softened(), "Illness", {"Spots": "yes", "Rash": "yes"})
+    softened = sp.diagnose(CLINIC.softened(), "Illness", {"Spots": "yes", "Rash": "yes"})
     assert tab.differential() == ranked(softened)
     assert "softened model" in tab.text("#cautions")
+
+
+def test_the_printed_report(tab, clinic):
+    tab.open(clinic, link(findings=[["Rash", "yes"]]))
+    year = tab.page.evaluate("new Date().getFullYear()")
+    tab.page.emulate_media(media="print")
+    paper = tab.page.inner_text("body")
+    leader = sp.diagnose(CLINIC, "Illness", {"Rash": "yes"}).differential[0][1]
+    for part in ("Clinic", str(year), "Findings\nRash: yes", f"{leader:.1%}", "Swab", "cold"):
+        assert part in paper
+    assert "Undo" not in paper
+    assert not tab.page.is_visible("#graph")
+
+
+def test_costs_and_telling_two_apart(tab):
+    with served(CLINIC, "Illness", costs=COSTS) as server:
+        tab.open(server)
+        assert_tests_are(tab, sp.diagnose(CLINIC, "Illness", costs=COSTS))
+        tab.click("Weigh the cost", "checkbox")
+        assert_tests_are(tab, sp.diagnose(CLINIC, "Illness", tests=list(COSTS)))
+        tab.click("Tell two apart", "checkbox")
+        tab.choose("#test-options label:last-child select", "measles")
+        pair = ("cold", "measles")
+        assert_tests_are(tab, sp.diagnose(CLINIC, "Illness", tests=list(COSTS), between=pair))
 
 
 def test_rounding_never_passes_for_certainty(tab):
@@ -145,24 +139,20 @@ def test_rounding_never_passes_for_certainty(tab):
         assert not re.search(r"(?<![\d.])(0|100)(\.0+)?%", tab.text("main"))
 
 
-def test_a_fitted_model_has_intervals_and_the_servers_warnings(tab):
-    posterior = MODEL.uncertain(30).fit(MODEL.sample(40, seed=0), seed=0)
+def test_a_sampled_fit_has_intervals_and_is_marked_approximate(tab):
+    cases = {"Illness": ["cold", None, "flu", None], "Fever": ["t0", "t2", "t2", "t1"]}
+    cases |= {name: [None] * 4 for name in ("Rash", "Spots", "Swab")}
+    posterior = CLINIC.uncertain(30).fit(cases, seed=0)
     intervals = sp.diagnose(posterior, "Illness", {"Fever": "t2"}).credible_interval(0.9)
     with served(posterior, "Illness", warnings=["the fit is rough"]) as server:
         tab.open(server, link(findings=[["Fever", "t2"]]))
         ranges = zip(tab.rows("#differential"), tab.texts("#differential .range"), strict=True)
         found = {name: list(map(share, text.split(" to "))) for name, text in ranges}
         assert found == {name: list(map(shown, ends)) for name, ends in intervals.items()}
-        assert tab.texts("#cautions p") == ["the fit is rough"]
-
-
-def test_approximate_answers_are_marked(tab):
-    cases = {"Illness": ["cold", None, "flu", None], "Fever": ["t0", "t2", "t2", "t1"]}
-    cases |= {name: [None] * 4 for name in ("Rash", "Spots", "Swab")}
-    with served(MODEL.uncertain(30).fit(cases, seed=0), "Illness") as server:
-        tab.open(server)
         assert all(cells[1].startswith("≈") for cells in tab.rows("#differential").values())
-        assert "approximate" in tab.text("#cautions")
+        warning, approximate = tab.texts("#cautions p")
+        assert warning == "the fit is rough"
+        assert "approximate" in approximate
 
 
 def test_a_mixed_model_asks_for_its_input_and_takes_numbers(tab):
@@ -187,22 +177,11 @@ def test_a_mixed_model_asks_for_its_input_and_takes_numbers(tab):
         assert tab.differential() == ranked(sp.diagnose(model, "Bearing", given))
 
 
-def test_the_printed_report(tab, server):
-    tab.open(server, link(findings=[["Rash", "yes"]]))
-    year = tab.page.evaluate("new Date().getFullYear()")
-    tab.page.emulate_media(media="print")
-    paper = tab.page.inner_text("body")
-    leader = sp.diagnose(MODEL, "Illness", {"Rash": "yes"}).differential[0][1]
-    for part in ("Clinic", str(year), "Findings\nRash: yes", f"{leader:.1%}", "Swab", "cold"):
-        assert part in paper
-    assert "Undo" not in paper
-    assert not tab.page.is_visible("#graph")
-
-
 def test_pathfinder_is_legible_and_right(tab, data):
     model = sp.load(data / "networks" / "pathfinder.bif.gz")
     given = {"F99": "Back_to_back"}
     with served(model, "Fault") as server:
+        tab.page.set_viewport_size({"width": 1440, "height": 800})
         tab.open(server)
         assert len(tab.differential()) == 10
         tab.click("Show all 63")

@@ -1,12 +1,11 @@
 """Working a case on the page: keys, links, undo, and all that can go wrong."""
 
 import pytest
-from browsing import clinic, launched, link, ranked
+from browsing import CLINIC, link, ranked
 from serving import served
 
 import sepset as sp
 
-MODEL = clinic()
 IN_FRAME = """box => {
     const [inner, outer] = [box, box.closest("#graph")].map(it => it.getBoundingClientRect());
     return inner.left >= outer.left && inner.right <= outer.right
@@ -15,29 +14,11 @@ IN_FRAME = """box => {
 
 
 def expected(**given):
-    return ranked(sp.diagnose(MODEL, "Illness", given))
+    return ranked(sp.diagnose(CLINIC, "Illness", given))
 
 
-@pytest.fixture(scope="module")
-def browser():
-    with launched() as tab:
-        yield tab
-
-
-@pytest.fixture
-def tab(browser):
-    with browser.watched():
-        yield browser
-
-
-@pytest.fixture(scope="module")
-def server():
-    with served(MODEL, "Illness") as running:
-        yield running
-
-
-def test_a_case_by_keyboard_alone(tab, server):
-    tab.open(server)
+def test_a_case_by_keyboard_alone(tab, clinic):
+    tab.open(clinic)
     tab.press("/", *"rash", "ArrowDown", "ArrowDown")
     active = tab.page.get_attribute("#search", "aria-activedescendant")
     assert tab.text(f"#{active}[aria-selected=true]").strip() == "Rash: yes"
@@ -61,12 +42,12 @@ def test_a_case_by_keyboard_alone(tab, server):
     assert tab.focused() == "Next best tests"
 
 
-def test_undo_redo_and_clear(tab, server):
-    tab.open(server)
+def test_undo_redo_and_clear(tab, clinic):
+    tab.open(clinic)
     tab.add("rash yes")
     tab.add("swab clear")
     tab.click("Clear")
-    assert (tab.findings(), tab.page.url) == ([], server.url)
+    assert (tab.findings(), tab.page.url) == ([], clinic.url)
     tab.click("Undo")
     tab.press("Control+z")
     assert tab.differential() == expected(Rash="yes")
@@ -76,31 +57,23 @@ def test_undo_redo_and_clear(tab, server):
     assert tab.page.get_attribute("#redo", "aria-disabled") == "true"
 
 
-def test_the_link_holds_the_whole_case(tab, server):
-    tab.open(server, link(findings=[["Fever", ["t1", "t2"]]]))
+def test_the_link_holds_the_whole_case(tab, clinic):
+    tab.open(clinic, link(findings=[["Fever", ["t1", "t2"]]]))
     tab.add("rash yes")
     tab.click("Soften the model", "checkbox")
     tab.click("Tell two apart", "checkbox")
     tab.choose("#explanation-options label:last-child select", "cold")
-    before, (address, fragment) = tab.texts("#findings, .answer"), tab.page.url.split("#")
-    assert address == server.url
-    tab.open(server, f"#{fragment}")
+    before = tab.texts("#findings, .answer")
+    assert tab.page.url.startswith(f"{clinic.url}#")
+    tab.reload()
     assert tab.texts("#findings, .answer") == before
     assert len(tab.page.query_selector_all("input:checked")) == 2
 
 
-def test_a_bad_link_never_opens_as_another_case(tab, server):
-    def follow(fragment):
-        tab.page.evaluate(
-            "to => new Promise(done => { onhashchange = () => done(); location.hash = to; })",
-            fragment,
-        )
-        tab.settle()
-        assert tab.differential() == []
-        return tab.text("#problems")
-
+def test_a_bad_link_never_opens_as_another_case(tab, clinic):
     sound = link(findings=[["Rash", "yes"], ["Swab", "clear"]])
-    tab.open(server, sound[:-9])
+    tab.open(clinic, sound[:-9])
+    tab.reload()
     assert tab.differential() == []
     assert "cut short" in tab.text("#problems")
     for fragment, complaint in [
@@ -116,31 +89,34 @@ def test_a_bad_link_never_opens_as_another_case(tab, server):
         (link(between=["cold", "mumps"]), "“mumps” is not among"),
         (link(findings=[["Rash", "yes"], ["Cough", "yes"]]), "no “Cough”"),
     ]:
-        assert complaint in follow(fragment)
+        tab.open(clinic, fragment)
+        assert tab.differential() == []
+        assert complaint in tab.text("#problems")
     tab.click("Open what fits this model")
     assert tab.differential() == expected(Rash="yes")
 
 
-def test_impossible_findings_are_explained_in_place(tab, server):
-    tab.open(server, link(findings=[["Fever", "t2"], ["Spots", "yes"]]))
+def test_impossible_findings_are_explained_in_place(tab, clinic):
+    tab.open(clinic, link(findings=[["Fever", "t2"], ["Spots", "yes"]]))
     tab.add("swab flu")
     assert tab.texts("#problems li strong") == ["Spots: yes", "Swab: flu"]
     assert "%" not in tab.text("main")
     tab.click("Soften the model")
     given = {"Fever": "t2", "Spots": "yes", "Swab": "flu"}
-    assert tab.differential() == ranked(sp.diagnose(MODEL.softened(), "Illness", given))
+    assert tab.differential() == ranked(sp.diagnose(CLINIC.softened(), "Illness", given))
     tab.click("Undo")
     tab.click("Drop Spots: yes")
     assert tab.differential() == expected(Fever="t2", Swab="flu")
     assert tab.text("#problems") == ""
 
 
-def test_a_late_answer_does_not_replace_a_newer_one(tab, server):
-    tab.open(server)
+def test_a_late_answer_does_not_replace_a_newer_one(tab, clinic):
+    tab.open(clinic)
     # A response that is already on its way cannot be called off, so nor can these.
     tab.page.evaluate("""() => {
         const send = fetch, gate = new Promise(open => { window.release = open; });
         window.late = [];
+        gate.then(() => { window.fetch = send; });
         window.fetch = (address, { signal, ...options }) => {
             if (options.body.includes("Swab")) return send(address, options);
             const body = send(address, options).then(response => response.json());
@@ -157,20 +133,55 @@ def test_a_late_answer_does_not_replace_a_newer_one(tab, server):
     assert tab.differential() == expected(Rash="yes", Swab="clear")
 
 
-def test_a_dead_server_leaves_no_numbers(tab, server):
-    with served(MODEL, "Illness") as brief:
-        tab.open(brief)
-    tab.add("rash yes")
+def test_moving_about_the_graph(tab, clinic):
+    tab.open(clinic)
+    tab.page.fill("#graph-search", "illn")
+    tab.press("Enter")
+    assert " ".join(tab.focused().split()) == "Illness cold 70.0% flu 25.0% measles 5.0%"
+    box = tab.page.locator(".node[title^=Illness]")
+    before = box.bounding_box()
+    tab.press("+")
+    zoomed = box.bounding_box()
+    assert zoomed["width"] == pytest.approx(1.4 * before["width"])
+    tab.page.mouse.move(zoomed["x"] + 20, zoomed["y"] + zoomed["height"] - 5)
+    tab.page.mouse.down()
+    tab.page.mouse.move(zoomed["x"] + 320, zoomed["y"] + zoomed["height"] - 5)
+    tab.page.mouse.up()
+    assert box.bounding_box()["x"] == pytest.approx(zoomed["x"] + 300, abs=1)
+    assert not tab.page.is_visible("dialog")
+
+    tab.press("ArrowDown", *["ArrowRight"] * 3)
+    assert tab.page.locator(".node:focus").evaluate(IN_FRAME)
+    name = tab.text(".node:focus .head")
+    tab.press("Enter")
+    tab.click("Show its neighbours")
+    tab.page.wait_for_selector("text=Show the whole model")
+    assert tab.texts(".node .head bdi") == ["Illness", name]
+    assert tab.focused().startswith(name)
+
+
+def test_the_page_follows_a_dark_setting(tab, clinic):
+    tab.open(clinic)
+    colours = "['color', 'backgroundColor'].map(it => getComputedStyle(document.body)[it])"
+    brightness = f"{colours}.map(it => Math.max(...it.match(/\\d+/g)))"
+    ink, paper = tab.page.evaluate(brightness)
+    tab.page.emulate_media(color_scheme="dark")
+    light_ink, dark_paper = tab.page.evaluate(brightness)
+    assert max(ink, dark_paper) < 60 < 200 < min(paper, light_ink)
+
+
+def test_a_dead_server_leaves_no_numbers(tab):
+    with served(CLINIC, "Illness") as server:
+        tab.open(server)
+        tab.page.route("**/api/diagnose", lambda route: route.abort("connectionrefused"))
+        tab.add("rash yes")
+        tab.page.unroute_all()
+        tab.click("Try again")
+        tab.page.wait_for_selector(".chances")
+        assert tab.differential() == expected(Rash="yes")
+    tab.add("swab clear")
     assert "does not answer" in tab.text("#problems")
     assert "%" not in tab.text("main")
-
-    tab.open(server)
-    tab.page.route("**/api/diagnose", lambda route: route.abort("connectionrefused"))
-    tab.add("rash yes")
-    tab.page.unroute_all()
-    tab.click("Try again")
-    tab.page.wait_for_selector(".chances")
-    assert tab.differential() == expected(Rash="yes")
 
 
 def test_any_name_is_text_and_fits_a_narrow_screen(tab):
@@ -200,47 +211,12 @@ def test_any_name_is_text_and_fits_a_narrow_screen(tab):
         assert tab.fits()
         tab.press("Enter")
         given[names[-1]] = "__proto__"
-        tab.open(server, "#" + tab.page.url.split("#")[1])
+        fragment = tab.page.evaluate("location.hash")
+        tab.open(server)
+        tab.open(server, fragment)
         assert tab.findings() == [f"{name}: __proto__" for name in given]
         assert tab.differential() == ranked(sp.diagnose(model, "toString", given))
         for name in ("Check the sensitivity", "Several faults…"):
             tab.click(name)
             assert tab.fits()
         assert tab.page.query_selector("img") is None
-
-
-def test_moving_about_the_graph(tab, server):
-    tab.open(server)
-    tab.page.fill("#graph-search", "illn")
-    tab.press("Enter")
-    assert " ".join(tab.focused().split()) == "Illness cold 70.0% flu 25.0% measles 5.0%"
-    box = tab.page.locator(".node[title^=Illness]")
-    before = box.bounding_box()
-    tab.press("+")
-    zoomed = box.bounding_box()
-    assert zoomed["width"] == pytest.approx(1.4 * before["width"])
-    tab.page.mouse.move(zoomed["x"] + 20, zoomed["y"] + zoomed["height"] - 5)
-    tab.page.mouse.down()
-    tab.page.mouse.move(zoomed["x"] + 320, zoomed["y"] + zoomed["height"] - 5)
-    tab.page.mouse.up()
-    assert box.bounding_box()["x"] == pytest.approx(zoomed["x"] + 300, abs=1)
-    assert not tab.page.is_visible("dialog")
-
-    tab.press("ArrowDown", *["ArrowRight"] * 3)
-    assert tab.page.locator(".node:focus").evaluate(IN_FRAME)
-    name = tab.text(".node:focus .head")
-    tab.press("Enter")
-    tab.click("Show its neighbours")
-    tab.page.wait_for_selector("text=Show the whole model")
-    assert tab.texts(".node .head bdi") == ["Illness", name]
-    assert tab.focused().startswith(name)
-
-
-def test_the_page_follows_a_dark_setting(tab, server):
-    tab.open(server)
-    colours = "['color', 'backgroundColor'].map(it => getComputedStyle(document.body)[it])"
-    brightness = f"{colours}.map(it => Math.max(...it.match(/\\d+/g)))"
-    ink, paper = tab.page.evaluate(brightness)
-    tab.page.emulate_media(color_scheme="dark")
-    light_ink, dark_paper = tab.page.evaluate(brightness)
-    assert max(ink, dark_paper) < 60 < 200 < min(paper, light_ink)
