@@ -51,6 +51,7 @@ def peak_memory(workloads):
                 for kind, suffix in (("CSV", ".csv"), ("Parquet", ".parquet")):
                     files = [_one_file(folder, count, suffix) for count in (1, FILES)]
                     for name, words in commands.items():
+                        _peak([*words, files[0]], scratch)  # Any compiling happens here.
                         (small, _), (large, spent) = (_peak([*words, f], scratch) for f in files)
                         table.add(name, kind, small, large, spent)
                     for file in files:

@@ -67,6 +67,8 @@ def test_only_the_partitions_that_are_asked_for_are_read():
 def test_mistakes_in_the_question_show_at_once():
     with pytest.raises(sp.DataError, match="did you mean 'Grade'"):
         STUDENT.predict(FRAME, "Grad")
+    with pytest.raises(sp.DataError, match="pass a whole Dask frame"):
+        STUDENT.predict({"SAT": FRAME.SAT})
     with pytest.raises(sp.DataError, match="'Grade' is discrete"):
         STUDENT.predict(FRAME, "Grade").sd("Grade")
 
@@ -85,6 +87,18 @@ def test_an_evaluation_can_be_compared_with_one_of_the_same_rows(posterior, targ
     np.testing.assert_allclose(found.scores, expected.scores, 0, 1e-12)
     ranks = sp.compare({"here": expected, "there": found})
     assert ranks[1].difference == pytest.approx(0, abs=1e-12)
+
+
+def test_approximate_answers_say_so():
+    cases, options = CASES[:4], {"method": "loopy", "seed": 0}
+    lazy = STUDENT.predict(divided(cases, 1), "Grade", **options)
+    found, expected = lazy.to_frame().compute(), STUDENT.predict(cases, "Grade", **options)
+    pd.testing.assert_frame_equal(found, expected.to_frame(), check_index_type=False)
+    assert not lazy.exact.compute()
+    assert lazy.errors("Grade").compute().isna().all(axis=None)
+    logs = STUDENT.log_prob(divided(cases, 1), **options).compute()
+    np.testing.assert_array_equal(logs.log_prob, STUDENT.log_prob(cases, **options))
+    assert logs.approximation.str.startswith("loopy").all()
 
 
 def test_a_mixed_model():

@@ -5,6 +5,7 @@ import signal
 import socket
 import time
 
+import cloudpickle
 import dask.dataframe as dd
 import numpy as np
 import pandas as pd
@@ -43,9 +44,20 @@ def test_errors_keep_their_class(expected, client):
 
 
 def test_a_task_has_one_thread_and_its_share_of_the_memory(client):
-    assert task(current_limits).compute() == (10**9, 1)
+    assert task(current_limits).compute()[:2] == (10**9, 1)
     with sp.limits(memory="10MB", threads=2):
-        assert task(current_limits).compute() == (10**7, 1)
+        assert task(current_limits).compute()[:2] == (10**7, 1)
+
+
+def test_the_model_is_in_the_graph_once():
+    def size(partitions):
+        frame = dd.from_pandas(GAPPY, npartitions=partitions)
+        graph = heavy.log_prob(frame).optimize().__dask_graph__()
+        return sum(len(cloudpickle.dumps(node)) for node in graph.values())
+
+    ballast = sp.Table("Ballast", range(20_000), np.random.default_rng(0).dirichlet([1] * 20_000))
+    heavy = sp.BayesianNetwork(*STUDENT.nodes, ballast)
+    assert size(10) < 1.5 * size(1)
 
 
 def test_commands(expected, cluster, folder, capsys):
@@ -112,10 +124,13 @@ def test_a_worker_dies_in_the_middle_of_a_partition(client, tmp_path):
     pd.testing.assert_frame_equal(found, STUDENT.predict(GAPPY, "Grade").to_frame(), rtol=1e-12)
 
 
-def test_a_scheduler_that_is_not_there(folder, capsys, monkeypatch):
+@pytest.mark.parametrize("listening", [False, True])
+def test_a_scheduler_that_is_not_there(listening, folder, capsys, monkeypatch):
     monkeypatch.setattr("sepset.cli.scheduler._CONNECT_SECONDS", 0.1)
-    with socket.socket() as held:  # Ours, and never listening.
+    with socket.socket() as held:
         held.bind(("127.0.0.1", 0))
+        if listening:
+            held.listen()
         address, start = f"tcp://127.0.0.1:{held.getsockname()[1]}", time.monotonic()
         assert run(["predict", "student", "cases", "-o", "out", "--scheduler", address]) == 1
     assert time.monotonic() - start < 5

@@ -64,13 +64,12 @@ def _partitions(path: Path) -> "list[Folder]":
 def _connected(address: str) -> Iterator[Any]:
     distributed = import_extra("distributed", "dask", "--scheduler")
     try:
-        if not address.strip():  # Dask would start a cluster of its own.
-            raise ValueError("it is empty")
+        _greet(address)
         client = distributed.Client(address, timeout=_CONNECT_SECONDS)
-    except (OSError, ValueError, TypeError, RuntimeError) as error:
+    except Exception as error:  # Whatever else listens there can fail in any way.
         raise SepsetError(
-            f"no Dask scheduler answers at {address!r} ({error}); `dask scheduler` prints its "
-            "address, such as tcp://127.0.0.1:8786"
+            f"no Dask scheduler answers at {address!r} ({str(error) or type(error).__name__}); "
+            "`dask scheduler` prints its address, such as tcp://127.0.0.1:8786"
         ) from None
     with client:
         try:
@@ -82,6 +81,23 @@ def _connected(address: str) -> Iterator[Any]:
             ) from None
         except (CancelledError, distributed.comm.CommClosedError) as error:
             raise SepsetError(f"the scheduler at {address} gave up the work ({error})") from None
+
+
+def _greet(address: str) -> None:
+    """A client would wait for ever on a port that is open but silent."""
+    import asyncio
+
+    from distributed import Security, rpc
+
+    async def identity() -> Any:
+        security = Security().get_connection_args("client")
+        async with rpc(address, connection_args=security) as peer:
+            return await peer.identity()
+
+    if not address.strip():
+        raise ValueError("the address is empty")
+    if (kind := asyncio.run(asyncio.wait_for(identity(), _CONNECT_SECONDS))["type"]) != "Scheduler":
+        raise ValueError(f"that is a {kind}")
 
 
 def _check_workers(client: Any, path: Path) -> None:

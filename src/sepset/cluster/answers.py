@@ -1,6 +1,7 @@
 """Lazy answers about a Dask frame, which keep its partitions and its index."""
 
-from collections.abc import Callable, Iterator, KeysView, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, MappingView, Sequence
+from copy import deepcopy
 from dataclasses import dataclass, replace
 from typing import Any, TypeAlias
 
@@ -9,6 +10,7 @@ import pandas as pd
 
 from sepset.cluster.graphs import shared
 from sepset.cluster.worker import Caller, run
+from sepset.inference.arguments import entropy_from
 from sepset.inference.prediction import Prediction
 from sepset.model.variable import State
 
@@ -26,11 +28,14 @@ class Request:
 
     @classmethod
     def of(cls, model: Any, arguments: Sequence[Any], options: Mapping[str, Any]) -> "Request":
-        named = {name: _repeatable(value) for name, value in options.items()}
+        named = {name: deepcopy(_repeatable(value)) for name, value in options.items()}
+        if named.get("method", "exact") != "exact" and named.get("seed") is None:
+            named["seed"] = entropy_from(None)[0]  # A partition that runs twice must agree.
         return cls(model, list(map(_repeatable, arguments)), named)
 
     def ask(self, verb: str, cases: object) -> Any:
-        return getattr(self.model, verb)(cases, *self.arguments, **self.options)
+        options = deepcopy(self.options)  # A generator as the seed starts alike for each partition.
+        return getattr(self.model, verb)(cases, *self.arguments, **options)
 
     def rehearsal(self) -> "Request":
         """For a table with no rows, on a machine that may lack the workers' GPUs."""
@@ -93,6 +98,10 @@ class LazyPrediction:
         """With a column for each state."""
         return self._map(_numbers, "probs", name)
 
+    def errors(self, name: str) -> Frame:
+        """NaN unless an approximate method gives standard errors."""
+        return self._map(_numbers, "errors", name)
+
     def mean(self, name: str) -> Frame:
         return self._map(_numbers, "mean", name)
 
@@ -130,7 +139,9 @@ LAZY: dict[str, Callable[[Frame, Request], Any]] = {
 
 
 def _repeatable(value: Any) -> Any:
-    return list(value) if isinstance(value, Iterator | KeysView) else value
+    if isinstance(value, Mapping):
+        return dict(value)
+    return list(value) if isinstance(value, Iterator | MappingView) else value
 
 
 def _answer(rows: pd.DataFrame, request: Request, job: _Job, partition_info: Any = None) -> Any:
@@ -138,8 +149,14 @@ def _answer(rows: pd.DataFrame, request: Request, job: _Job, partition_info: Any
     return run(job.caller, number, job.function, rows, request, *job.arguments)
 
 
-def _log_prob(rows: pd.DataFrame, request: Request) -> pd.Series:
-    return pd.Series(request.ask("log_prob", rows), rows.index, np.float64, "log_prob")
+def _log_prob(rows: pd.DataFrame, request: Request) -> pd.Series | pd.DataFrame:
+    """An approximate method gives a frame, so that its numbers do not pass as exact."""
+    found = request.ask("log_prob", rows)
+    logs = pd.Series(np.asarray(found), rows.index, np.float64, "log_prob")
+    if not hasattr(found, "approximation"):
+        return logs
+    errors = np.nan if found.errors is None else found.errors
+    return logs.to_frame().assign(error=errors, approximation=str(found.approximation))
 
 
 def _frame(rows: pd.DataFrame, request: Request, level: float | None) -> pd.DataFrame:
@@ -161,7 +178,9 @@ def _numbers(rows: pd.DataFrame, request: Request, method: str, name: str) -> An
     prediction: Prediction = request.ask("predict", rows)
     if method == "sd" and prediction.states(name):
         prediction.mean(name)  # This explains that the target is discrete.
-    return _labelled(getattr(prediction, method)(name), rows, prediction, name)
+    if (found := getattr(prediction, method)(name)) is None:
+        found = np.full(prediction.probs(name).shape, np.nan)
+    return _labelled(found, rows, prediction, name)
 
 
 def _end(

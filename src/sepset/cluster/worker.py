@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 
 from sepset.data.partitioned import located
 from sepset.errors import TooLarge
-from sepset.limits import current_limits, limits
+from sepset.limits import Limits, current_limits, limits
 
 Result = TypeVar("Result")
 
@@ -24,23 +24,23 @@ class Caller:
     """What a task needs to know of the process that asked for it."""
 
     process: str
-    memory: int
+    limits: Limits
 
     @classmethod
     def here(cls) -> "Caller":
-        return cls(_process(), current_limits().memory)
+        return cls(_process(), current_limits())
 
 
 def run(caller: Caller, partition: int, job: Callable[..., Result], *arguments: Any) -> Result:
     """On one thread, since Dask already runs a task on each."""
     worker = _worker()
-    memory = min(caller.memory, _share_of(worker))
+    own = caller.limits._replace(memory=min(caller.limits.memory, _share_of(worker)), threads=1)
     remote = worker is not None and caller.process != _process()
     try:
-        with limits(memory, threads=1), located(partition), _RELAY() if remote else nullcontext():
+        with limits(**own._asdict()), located(partition), _RELAY() if remote else nullcontext():
             return job(*arguments)
     except TooLarge as error:
-        if error.budget == memory < caller.memory:
+        if error.budget == own.memory < caller.limits.memory:
             hint = "on this worker, that is a thread's share: give it more memory or fewer threads"
             error.args = (f"{error}; {hint}",)
         raise

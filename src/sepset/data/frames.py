@@ -10,6 +10,7 @@ import pandas as pd
 import pyarrow as pa
 
 from sepset.data.names import near_miss
+from sepset.data.partitioned import refuse_partitioned
 from sepset.data.source import Column, Piece, Source, arrow_piece, filled_pieces
 from sepset.errors import DataError
 from sepset.model.quantity import Quantity
@@ -122,6 +123,7 @@ def _from_lazy(frame: Any) -> Source:
 
 def _lazy_tables(frame: Any, rows: int) -> Iterator[pa.Table | pa.RecordBatch]:
     native = frame.to_native()
+    refuse_partitioned(native)
     if hasattr(type(native), "collect_batches"):  # Polars
         yield from (part.to_arrow() for part in native.collect_batches(chunk_size=rows))
     elif hasattr(type(native), "__arrow_c_stream__"):  # DuckDB
@@ -133,6 +135,8 @@ def _lazy_tables(frame: Any, rows: int) -> Iterator[pa.Table | pa.RecordBatch]:
 def _common_length(columns: Mapping[Any, Any], variables: Variables) -> int:
     first, rows = None, 0
     for name, values in columns.items():
+        if hasattr(values, "__dask_graph__"):
+            raise DataError(f"column {name!r} is Dask's; pass a whole Dask frame, not a dict")
         if not _is_column(values) and not _is_stack(values, name, variables):
             raise DataError(
                 f"column {name!r} must be a list of values, not {type(values).__name__}; "
