@@ -23,6 +23,7 @@ from sepset.data.output import table_writer
 from sepset.engine.lanes import LANES
 from sepset.inference.dirichlets import Dirichlets
 from sepset.learning.digest import Digester
+from sepset.learning.em import climb, starting_tables
 from sepset.learning.training import Reading
 
 FILE_ROWS, FILES, MISSING, STRENGTH = 10**6, 10, 0.1, 10
@@ -51,7 +52,8 @@ def peak_memory(workloads):
                 for kind, suffix in (("CSV", ".csv"), ("Parquet", ".parquet")):
                     files = [_one_file(folder, count, suffix) for count in (1, FILES)]
                     for name, words in commands.items():
-                        _peak([*words, files[0]], scratch)  # Any compiling happens here.
+                        if suffix == ".csv":
+                            _peak([*words, files[0]], scratch)  # Any compiling happens here.
                         (small, _), (large, spent) = (_peak([*words, f], scratch) for f in files)
                         table.add(name, kind, small, large, spent)
                     for file in files:
@@ -150,7 +152,9 @@ def _terms(prior, gappy):
     dirichlets, cases = Dirichlets(prior._model), _partitions(gappy)
     tables = np.repeat(dirichlets.factors.values[:, None], LANES, axis=1)
     digester = Digester(prior._exact, dirichlets.learned_factors, Reading(), ())
-    _, real = cases.digested(digester, None)
+    summary, real = cases.digested(digester, None)
+    counts = (summary.counts + summary.beside) * dirichlets.free
+    start = starting_tables(dirichlets, counts, np.random.default_rng(0))
     _, small = _partitions(gappy.with_name("few") / "0.parquet").digested(digester, None)
     (idle,), (shards,) = small.expected.args, real.expected.args
     steps = [idle, idle * 201, shards]
@@ -160,7 +164,7 @@ def _terms(prior, gappy):
         "each further task, ms": (many - one) / 200 * 1e3,
         "an EM iteration on one worker, ms": full * 1e3,
         "shards": len(shards),
-        "iterations": prior.fit(cases, **EM).diagnostics.iterations,
+        "iterations": climb(dirichlets, real, counts, start).iterations,
         "tables sent to each worker in an iteration, kB": tables.nbytes / 1e3,
     }
 

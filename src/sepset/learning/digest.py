@@ -15,7 +15,7 @@ from sepset.engine.factors import Factors
 from sepset.errors import TooLarge
 from sepset.inference.exact import Exact
 from sepset.learning.checksums import rows_sum
-from sepset.learning.fragments import Cut, Fragments, cut, gathered
+from sepset.learning.fragments import Cut, Fragments, cut, gathered, observed_counts
 from sepset.learning.gaps import Gaps
 from sepset.learning.shards import Shards, spilled
 from sepset.learning.training import (
@@ -166,9 +166,11 @@ def settled(
     every = cut(factors, rows, partition)
     if not factors.directed or (needed := _touching(factors, every.marked, learned)).all():
         return training, every
-    idle, rows = rows.taken(~needed), rows.taken(needed)
-    counts = training.counts + cut(factors, idle).counts
-    return Training(counts, rows, training.cases), every._replace(counts=cut(factors, rows).counts)
+    idle, beside = (
+        observed_counts(factors, every.marked[own], rows.weights[own]) for own in (~needed, needed)
+    )
+    rest = Training(training.counts + idle, rows.taken(needed), training.cases)
+    return rest, every._replace(counts=beside)
 
 
 def _touching(factors: Factors, marked: Codes, chosen: Flags) -> Flags:

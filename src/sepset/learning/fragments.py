@@ -55,16 +55,34 @@ class Cut(NamedTuple):
 
 
 def cut(factors: Factors, rows: OpenRows, partition: int = WHOLE) -> Cut:
-    marked, counts = rows.codes.astype(np.int32), np.zeros(len(factors.values))
-    keys, origins = np.zeros((0, 2), np.uint64), np.zeros((0, 2), np.int64)
-    if len(marked):  # Complete data need not wait for these kernels.
-        if factors.has_zero.any():
-            _fill_forced(factors, marked)
-        keys, origins = _cut(factors, new_search(factors), marked, rows.weights, counts)
+    marked = rows.codes.astype(np.int32)
+    _fill_forced_gaps(factors, marked)
+    keys, origins, counts = _found(factors, marked, rows.weights)
     own, roots = origins.T
     codes = rows.codes.astype(np.min_scalar_type(-np.diff(factors.state_start).max(initial=1)))
     places = np.column_stack([np.full(len(codes), partition), rows.numbers])
     return Cut(Fragments(keys, rows.weights[own], roots, own, codes, places), counts, marked)
+
+
+def observed_counts(factors: Factors, marked: Codes, weights: Floats) -> Floats:
+    """The counts of a cut, for some of its marked rows."""
+    return _found(factors, marked, weights)[2]
+
+
+def _found(factors: Factors, rows: Codes, weights: Floats) -> tuple[Any, Ints, Floats]:
+    """Each fragment's keys, and its row and root; and the counts. Barren gaps get marked."""
+    counts = np.zeros(len(factors.values))
+    if not len(rows):  # Complete data need not wait for the kernel.
+        return np.zeros((0, 2), np.uint64), np.zeros((0, 2), np.int64), counts
+    return *_cut(factors, new_search(factors), rows, weights, counts), counts
+
+
+def _fill_forced_gaps(factors: Factors, rows: Codes) -> None:
+    """This is slow, and only a variable of a table with a zero can be forced."""
+    exposed = np.unique(factors.scopes[np.repeat(factors.has_zero, np.diff(factors.scope_start))])
+    if len(chosen := np.flatnonzero((rows[:, exposed] < 0).any(axis=1))):
+        _fill_forced(factors, filled := rows[chosen])
+        rows[chosen] = filled
 
 
 def merged(tallies: Sequence[Fragments]) -> Fragments:
