@@ -82,14 +82,15 @@ def test_many_parameters_lie_above_the_plate(ax):
     assert {n for n in nodes if nodes[n].get_y() > top} == {n for n in nodes if n.startswith("θ")}
 
 
-def test_a_tangle_is_refused_plates(ax):
+def test_a_tangle_still_gets_its_plate(ax):
     names = [f"n{i}" for i in range(40)]
     nodes = (
         sp.LinearGaussian(n, parents=names[:i], prior=sp.NormalInverseGamma())
         for i, n in enumerate(names)
     )
-    with pytest.raises(sp.TooLarge, match="parameters=False"):
-        sp.plots.model(sp.BayesianNetwork(*nodes), ax=ax)
+    drawn = holding(sp.plots.model(sp.BayesianNetwork(*nodes), ax=ax), FancyBboxPatch)
+    plate = holding(ax, Rectangle)["rows"].get_bbox()
+    assert {n for n in drawn if plate.overlaps(drawn[n].get_bbox())} == set(names)
 
 
 def test_a_new_figure_holds_names_as_text_and_changes_no_setting(render):

@@ -4,13 +4,13 @@ import math
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from sepset.errors import DataError, TooLarge
+from sepset.errors import DataError
 from sepset.graph import DirectedGraph
 from sepset.plates.template import Template
 from sepset.plates.verbs import PlateVerbs
 from sepset.plots.canvas import AS_WRITTEN, axes, ink
-from sepset.plots.graphviz import INCH, Pair
-from sepset.plots.layers import layered
+from sepset.plots.graphviz import INCH, Pair, Sketch
+from sepset.plots.layers import DOWN, layered
 from sepset.plots.lettering import ems
 from sepset.plots.placement import Placement, finished, placed
 
@@ -126,12 +126,21 @@ def _placed(
     )
     if not plates:
         return placed(graph, sizes)
-    if sketch := layered(graph, kept, plates):
-        return finished(sketch, sizes, graph.edges)
-    raise TooLarge(
-        f"{len(graph.nodes):,} nodes with these edges are too tangled for a plate diagram; "
-        "pass parameters=False, or use sp.plots.network"
+    return finished(
+        layered(graph, kept, plates) or _stacked(graph, kept, plates), sizes, graph.edges
     )
+
+
+def _stacked(graph: DirectedGraph, sizes: dict[str, Pair], plates: list[list[str]]) -> Sketch:
+    """For a tangle: what is on no plate, and below it each plate, laid out by itself."""
+    on_plates = {name for names in plates for name in names}
+    outside = [name for name in graph.topological_order if name not in on_plates]
+    centres, top = {}, 0.0
+    for names in filter(None, [outside, *plates]):
+        band = placed(_without(graph, set(graph.nodes).difference(names)), sizes)
+        centres |= {name: (x - band.width / 2, y + top) for name, (x, y) in band.centres.items()}
+        top += band.height + DOWN
+    return Sketch(centres, {})
 
 
 def _inches(pixels: Pair) -> Pair:
