@@ -212,3 +212,26 @@ def test_pathfinder_against_a_joint_query_for_each_test(data):
         joint = model.query(["Fault", test], given).probs
         assert bits == pytest.approx(mutual_bits(joint), abs=1e-10)
     assert {name for name, _ in found.exclusions} == {n for n, p in found.differential if not p}
+
+
+def test_changing_a_returned_list_changes_no_later_answer():
+    found, fresh = (sp.diagnose(ASIA, FAULTS, {"xray": "yes"}) for _ in range(2))
+    found.differential.reverse()
+    found.information.clear()
+    assert (found.explanation, found.next_tests) == (fresh.explanation, fresh.next_tests)
+
+
+def test_against_the_leader_the_runner_up_is_explained():
+    found = sp.diagnose(ASIA, FAULTS, {"xray": "yes"})
+    assert found.explain(against="bronc") == found.explain("lung", against="bronc")
+
+
+def test_a_sampled_posterior_links_what_its_graph_separates():
+    same = np.array([[[0.99, 0.01], [0.01, 0.99]], [[0.01, 0.99], [0.99, 0.01]]])
+    posterior = sp.BayesianNetwork(
+        *(sp.Table(name, YES_NO, sp.Dirichlet(1.0)) for name in "FGH"),
+        sp.Table("same", YES_NO, same, ["F", "H"]),
+    ).fit({"same": ["yes"] * 4, **{name: [None] * 4 for name in "FGH"}}, seed=0)
+    truth = mutual_bits(posterior.query(["F", "G", "H"]).probs)
+    assert truth > 0.001  # The graph alone would say 0.
+    assert sp.diagnose(posterior, ["F", "G"]).information["H"] == pytest.approx(truth)

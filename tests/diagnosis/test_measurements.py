@@ -1,6 +1,7 @@
 """Diagnosis with continuous findings and tests, against closed forms and quadrature."""
 
 import math
+import pickle
 
 import numpy as np
 import pytest
@@ -81,3 +82,31 @@ def test_many_faults_with_a_measurement():
 def test_a_number_cannot_be_diagnosed():
     with pytest.raises(sp.DataError, match="'heat' has no states"):
         sp.diagnose(MODEL, "heat")
+
+
+def test_a_copy_keeps_its_intervention():
+    model = sp.BayesianNetwork(
+        sp.Table("D", ["no", "yes"], [0.7, 0.3]),
+        sp.LinearGaussian("x", parents=["D"], intercept={"no": 0, "yes": 2}, sd=1),
+        sp.LinearGaussian("y", parents=["x"], weights={"x": 1}, sd=1),
+    )
+    found = pickle.loads(pickle.dumps(sp.diagnose(model, ["D"], {"y": 3.0}, do={"x": 0.0})))
+    assert found.explanation.weights[0].bits == 0
+    assert found.differential == [("D", pytest.approx(0.3))]
+
+
+def test_a_gap_written_as_text_is_no_finding():
+    assert sp.diagnose(MODEL, "D", {"heat": "NA"}).explanation.weights == []
+
+
+def test_a_test_that_lacks_its_input_is_no_candidate():
+    model = sp.BayesianNetwork(
+        sp.Input("dose"),
+        sp.Table("D", DISEASES, PRIOR),
+        sp.Table("rash", ["yes", "no"], RASH, ["D"]),
+        sp.LinearGaussian("response", parents=["D", "dose"], weights={"dose": 1}, sd=1),
+    )
+    assert list(sp.diagnose(model, "D").information) == ["rash"]
+    assert list(sp.diagnose(model, "D", {"dose": 1}).information) == ["rash", "response"]
+    with pytest.raises(sp.DataError, match=r"'response' cannot be a test.*no 'dose'"):
+        sp.diagnose(model, "D", tests=["response"])

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Mapping
 from numbers import Real
+from typing import Any
 
 from sepset.diagnosis.case import Case
 from sepset.errors import DataError
@@ -12,13 +13,16 @@ from sepset.model.undirected import UndirectedModel
 def candidates(
     case: Case, targets: list[str], tests: Iterable[str] | None, costs: Mapping[str, float] | None
 ) -> list[str]:
-    """In declared order, without those that the case has settled."""
+    """In declared order, without those that the case has settled or lacks the inputs for."""
     named = costs if tests is None else tests
     chosen = _observable(case, targets) if named is None else case.variables.selected(named)
     if named is not None:
         _check_named(case, targets, chosen, costs)
     settled = case.observed().union(case.forced)
-    return [name for name in chosen if name not in settled]
+    lacks = _lacking_inputs(case, chosen := [name for name in chosen if name not in settled])
+    for name in () if named is None else lacks:
+        raise DataError(f"{name!r} cannot be a test in this case: {lacks[name]}")
+    return [name for name in chosen if name not in lacks]
 
 
 def checked_costs(case: Case, costs: Mapping[str, float] | None) -> dict[str, float] | None:
@@ -41,6 +45,20 @@ def _observable(case: Case, targets: list[str]) -> list[str]:
         hidden, getattr(vars(case.network).get("_fit"), "latent", ())
     )
     return [name for name in case.variables.names if name in shown]
+
+
+def _lacking_inputs(case: Case, tests: list[str]) -> dict[str, DataError]:
+    """The tests that need an input or a group which the case does not give."""
+    if not case.is_mixed:
+        return {}
+    row, lacks = case.row(), {}
+    asker: Any = case.network._exact
+    for name in tests:
+        try:
+            asker.asked(row, [name])
+        except DataError as error:
+            lacks[name] = error
+    return lacks
 
 
 def _modelled(case: Case) -> set[str]:

@@ -4,7 +4,7 @@ import math
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -13,6 +13,9 @@ from sepset.model.findings import Likelihood, hard_code, is_gap, is_soft, soft_w
 from sepset.model.mixed import MixedModel
 from sepset.model.variable import State, Variables
 from sepset.verbs import Network
+
+if TYPE_CHECKING:
+    from sepset.data.observed import Observed
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +35,8 @@ class Case:
         unmodelled = set(fixed).union(*entries)
         # Copied, since the answers come later and the caller may change a set or an array.
         stated = {name: copy(v) for name, v in given.items() if np.ndim(v) or not is_gap(v)}
+        if mixed:
+            stated = {name: v for name, v in stated.items() if _says_anything(model, name, v)}
         return cls(
             network,
             {name: value for name, value in stated.items() if name not in unmodelled},
@@ -77,12 +82,16 @@ class Case:
         code = hard_code(variable, finding)
         return np.where(np.arange(len(variable.states)) == code, 1.0, code < 0)
 
+    def row(self) -> "Observed":
+        """As a mixed model's answerer takes it."""
+        from sepset.data.measured import one_case
+
+        return one_case(self.given, self.variables)
+
     def observed(self) -> set[str]:
         """The variables of which nothing more could be seen."""
         if self.is_mixed:
-            from sepset.data.measured import one_case
-
-            row = one_case(self.given, self.variables)
+            row = self.row()
             hard = {name for name in row.values if row.seen(self.variables[name]).all()}
         else:
             hard = {name for name, finding in self.findings.items() if not is_soft(finding)}
@@ -103,10 +112,6 @@ class Case:
     def beliefs(self, names: Sequence[str]) -> Mapping[str, Any]:
         return self.network._exact.beliefs(names, self.given)
 
-    def probs(self, names: Sequence[str]) -> Floats:
-        """The marginals of discrete variables, end to end."""
-        return np.concatenate([belief.probs for belief in self.beliefs(names).values()])
-
     def _narrowed(self, name: str, allowed: set[State]) -> Any:
         if name not in self.findings:
             return allowed
@@ -115,3 +120,11 @@ class Case:
         if set(weights.values()) <= {0, 1}:
             return {state for state, weight in weights.items() if weight}
         return Likelihood(weights)
+
+
+def _says_anything(model: MixedModel, name: str, finding: Any) -> bool:
+    """A number's gap may also be written as text, or as an array of gaps."""
+    from sepset.data.measured import one_case
+
+    row = one_case({name: finding}, model.variables)
+    return bool(row.soft) or any(row.seen(model.variables[own]).any() for own in row.values)

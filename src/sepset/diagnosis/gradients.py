@@ -29,10 +29,12 @@ class DiscreteGradients:
         self._needed = list(map(model.variables.position, asked))
         self.sheets, start = list(held.values()), self._engine.factors.value_start
         self._cells = [slice(*start[factor : factor + 2]) for factor in held]
+        # Logic holds no entry. Its zeros let an absent noisy-OR effect come apart into its causes.
+        self._fixed = ~np.isin(np.arange(len(start) - 1), list(held))
 
     def within(self, event: Allowed) -> Floats:
         question = self._engine.question(self._case.within(event).findings, self._needed, NEEDED)
-        logs = log_derivatives(self._engine.factors, question)
+        logs = log_derivatives(self._engine.factors, question, self._fixed)
         return np.concatenate([logs[cells] for cells in self._cells])
 
 

@@ -1,12 +1,13 @@
 """How much each test is expected to say about the targets: their mutual information, in bits."""
 
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from sepset.arrays import Floats
+from sepset.diagnosis.batches import distributions
 from sepset.diagnosis.case import Case
 from sepset.diagnosis.hypotheses import Allowed
 from sepset.diagnosis.relevance import targets_behind
@@ -23,12 +24,11 @@ def about_targets(case: Case, targets: list[str], tests: list[str]) -> dict[str,
     """About the targets' joint state. It is sampled only where those states are too many."""
     found: dict[str, Estimate] = {}
     left: defaultdict[tuple[str, ...], list[str]] = defaultdict(list)
-    for behind, own in targets_behind(case, targets, tests).items():
+    for behind, own in _groups(case, targets, tests).items():
         paired = _paired(case, behind, own)
         found |= paired or {}
         if paired is None:
-            few = len(behind) == 1 or _joint_states(case, behind) <= _MOST_LISTED
-            left[behind if few else ()] += own
+            left[behind if _few(case, behind) else ()] += own
     for behind, own in left.items():
         found |= (
             _among(list(_strata(case, behind)), own) if behind else _sampled(case, targets, own)
@@ -44,6 +44,17 @@ def about_sides(case: Case, sides: Sequence[Allowed], tests: list[str]) -> dict[
         return dict.fromkeys(tests, Estimate(0.0))
     shares = np.exp(logs - np.logaddexp.reduce(logs)).tolist()
     return _among([Stratum(*pair) for pair in zip(shares, cases, strict=True) if pair[0]], tests)
+
+
+def _groups(case: Case, targets: list[str], tests: list[str]) -> dict[tuple[str, ...], list[str]]:
+    """A sampled posterior's tables depend on each other, which links what its graph separates."""
+    if (
+        len(targets) == 1
+        or case.is_mixed
+        or (not case.network._exact.exact and _few(case, targets))
+    ):
+        return {tuple(targets): tests} if tests else {}
+    return targets_behind(case, targets, tests)
 
 
 def _paired(case: Case, behind: Sequence[str], tests: list[str]) -> dict[str, Estimate] | None:
@@ -67,8 +78,11 @@ def _paired(case: Case, behind: Sequence[str], tests: list[str]) -> dict[str, Es
 def _among(strata: list[Stratum], tests: list[str]) -> dict[str, Estimate]:
     case, found = strata[0].case, {}
     if discrete := [name for name in tests if case.variables[name].states]:
-        table = np.array([stratum.case.probs(discrete) for stratum in strata])
-        found = _from_table(case, np.array([share for share, _ in strata]), table, discrete)
+        shares, cases = zip(*strata, strict=True)
+        found = _from_table(case, np.array(shares), distributions(cases, discrete), discrete)
+        if case.is_mixed:  # A hidden number on the way to a test may have been sampled.
+            rough = (name for name, belief in case.beliefs(discrete).items() if not belief.exact)
+            found |= {name: Estimate(found[name], 0.0) for name in rough}
     if measured := [name for name in tests if name not in found]:
         from sepset.diagnosis.measurements import among_strata
 
@@ -98,18 +112,21 @@ def _sampled(case: Case, targets: list[str], tests: list[str]) -> dict[str, Esti
     """The mean, over drawn joint states, of how far each moves a test's distribution."""
     found = {}
     if discrete := [name for name in tests if case.variables[name].states]:
-        counts = (
-            case.network.sample(DRAWS, case.given, seed=0).groupby(targets, observed=True).size()
-        )
-        drawn = (dict(zip(targets, states, strict=True)) for states in counts.index)
-        table = np.array([case.observing(states).probs(discrete) for states in drawn])
-        bits = _by_test(case, divergence_terms(table, case.probs(discrete)), discrete)
+        sample = case.network.sample(DRAWS, case.given, seed=0)
+        drawn = Counter(zip(*(sample[name].tolist() for name in targets), strict=True))
+        cases = [case.observing(dict(zip(targets, states, strict=True))) for states in drawn]
+        terms = divergence_terms(distributions(cases, discrete), distributions([case], discrete))
+        bits, counts = _by_test(case, terms, discrete), list(drawn.values())
         found = dict(zip(discrete, map(mean_of, np.repeat(bits.T, counts, axis=1)), strict=True))
     if measured := [name for name in tests if name not in found]:
         from sepset.diagnosis.measurements import about_drawn_states
 
         found |= about_drawn_states(case, targets, measured)
     return found
+
+
+def _few(case: Case, targets: Sequence[str]) -> bool:
+    return len(targets) == 1 or _joint_states(case, targets) <= _MOST_LISTED
 
 
 def _joint_states(case: Case, names: Sequence[str]) -> int:

@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 
 from sepset.arrays import Floats
-from sepset.data.measured import one_case
 from sepset.diagnosis.case import Case
 from sepset.diagnosis.strata import DRAWS, Stratum, divergence_terms, mean_of
 from sepset.learning.result import Estimate
@@ -45,8 +44,10 @@ def about_drawn_states(case: Case, targets: list[str], tests: list[str]) -> dict
 
 def _drawn(case: Case, names: list[str], count: int, seed: int) -> Mapping[str, Any]:
     asker: Any = case.network._exact
-    asked = asker.asked(one_case(case.given, case.variables), names)
-    return dict(asked.independent(names, count, seed))
+    asked = asker.asked(case.row(), names)
+    drawn = asked.independent(names, count, seed)
+    # Counts are drawn as integers, and rows hold every number as a float.
+    return {n: v if case.variables[n].states else v.astype(float) for n, v in drawn.items()}
 
 
 def _log_totals(case: Case, values: Mapping[str, Any]) -> Floats:
@@ -55,7 +56,7 @@ def _log_totals(case: Case, values: Mapping[str, Any]) -> Floats:
 
     asker: Any = case.network._exact
     count = len(next(iter(values.values())))
-    rows = one_case(case.given, case.variables)[np.zeros(count, np.int64)]
+    rows = case.row()[np.zeros(count, np.int64)]
     soft = {name: weights for name, weights in rows.soft.items() if name not in values}
     asked = asker.asked(replace(rows, soft=soft).with_values(values))
     logs = joined_scores(asked.each((), asked.answerer.scores, summary=True)).log_probs

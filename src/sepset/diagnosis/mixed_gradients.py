@@ -11,7 +11,6 @@ from typing import cast
 import numpy as np
 
 from sepset.arrays import Floats
-from sepset.data.measured import one_case
 from sepset.diagnosis.case import Case
 from sepset.diagnosis.entries import Sheet, node_sheets, table_sheet
 from sepset.diagnosis.hypotheses import Allowed
@@ -32,7 +31,7 @@ class MixedGradients:
     def __init__(self, case: Case, targets: Sequence[str]) -> None:
         network = cast(MixedVerbs, case.network)
         self._fit, asker = network._mixed, network._exact
-        self._rows = asker.asked(one_case(case.given, case.variables), targets).rows
+        self._rows = asker.asked(case.row(), targets).rows
         # Only the names count here: the rows already hold the values that `do` sets.
         self._cut = [name for name in self._fit.model.modelled if name not in asker.model.modelled]
         needed = needed_rows(asker.model, self._rows, targets)

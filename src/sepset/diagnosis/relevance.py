@@ -15,8 +15,6 @@ def targets_behind(
 
     So hundreds of faults stay exact where each test depends on a few.
     """
-    if len(targets) == 1 or case.is_mixed:
-        return {tuple(targets): tests} if tests else {}
     search = _in_directed if case.network._exact.factors.directed else _in_undirected
     groups = defaultdict(list)
     for test, behind in zip(tests, search(case, targets, tests), strict=True):

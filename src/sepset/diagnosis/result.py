@@ -1,6 +1,7 @@
 """The public face of a diagnosis. Each part is worked out when it is first read."""
 
 from collections.abc import Iterable, Mapping
+from copy import copy
 from functools import cached_property
 from typing import Any
 
@@ -39,7 +40,7 @@ def diagnose(
     """
     if not isinstance(model, Network):
         raise DataError(f"`diagnose` needs a network or a posterior, not {type(model).__name__}")
-    return Diagnosis(model._under(do), target, or_nothing(given), tests, costs, between)
+    return Diagnosis(model, target, or_nothing(given), tests, costs, between, do)
 
 
 class Diagnosis(Drawn):
@@ -47,25 +48,31 @@ class Diagnosis(Drawn):
 
     def __init__(
         self,
-        network: Network[Any],
+        model: Network[Any],
         target: Target,
         given: Given,
         tests: Iterable[str] | None,
         costs: Mapping[str, float] | None,
         between: tuple[State, State] | None,
+        do: Do,
     ) -> None:
+        self._model, self._do = model, copy(do) if isinstance(do, dict) else do
+        network = model._under(self._do)
         self.hypotheses = Hypotheses(network._exact.variables, target)
         targets = self.hypotheses.targets
         self._beliefs = network._exact.beliefs(targets, given)
         self._case = Case.of(network, given)
         self._costs = checked_costs(self._case, costs)
         self._tests = candidates(self._case, targets, tests, self._costs)
-        self._sides = None if between is None else self.hypotheses.sides(*_pair(between))
+        self._between = None if between is None else _pair(between)
+        self._sides = self._between and self.hypotheses.sides(*self._between)
 
-    @cached_property
+    # Later parts rest on these lists and mappings, so each reader gets a copy to keep or change.
+
+    @property
     def differential(self) -> list[tuple[State, float]]:
         """`(name, probability)`, best first. Several faults' need not sum to 1."""
-        return self.hypotheses.ranked(self._beliefs)
+        return list(self._ranked)
 
     @property
     def exact(self) -> bool:
@@ -88,9 +95,13 @@ class Diagnosis(Drawn):
             name: self._beliefs[on]._interval_of(states, level) for name, (on, states) in ranked
         }
 
-    @cached_property
+    @property
     def information(self) -> dict[str, Estimate]:
         """Each test's expected information in bits, with an `error` if it was sampled."""
+        return dict(self._information)
+
+    @cached_property
+    def _information(self) -> dict[str, Estimate]:
         if self._sides:
             found = about_sides(self._case, self._sides, self._tests)
         else:
@@ -99,7 +110,7 @@ class Diagnosis(Drawn):
             found = {name: Estimate(bits, bits.error) for name, bits in found.items()}
         return {name: found[name] for name in self._tests}
 
-    @cached_property
+    @property
     def next_tests(self) -> list[tuple[str, float]]:
         """`(name, bits)`, best first. With costs, the bits are per unit of cost."""
         costs = self._costs or {}
@@ -116,9 +127,12 @@ class Diagnosis(Drawn):
         return self.explain()
 
     def explain(self, hypothesis: State | None = None, against: State | None = None) -> Explanation:
-        """The findings for and against a hypothesis, compared with one rival or with all."""
+        """The findings for and against a hypothesis, compared with one rival or with all.
+
+        By default it is the likeliest hypothesis other than that rival.
+        """
         rival = None if against is None else self.hypotheses.name_of(against)
-        return explained(self._case, self.hypotheses, self._or_leader(hypothesis), rival)
+        return explained(self._case, self.hypotheses, self._or_leader(hypothesis, rival), rival)
 
     @cached_property
     def exclusions(self) -> list[Exclusion]:
@@ -140,18 +154,29 @@ class Diagnosis(Drawn):
         return self._sensitivity.smallest_flip(self.differential)
 
     @cached_property
+    def _ranked(self) -> list[tuple[State, float]]:
+        return self.hypotheses.ranked(self._beliefs)
+
+    @cached_property
     def _sensitivity(self) -> Sensitivity:
         return Sensitivity(self._case, self.hypotheses)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A copy asks the question again, since a mixed network's own copy forgets a `do`."""
+        named = self.hypotheses
+        target = named.targets[0] if named.exclusive else dict(named.values())
+        options = self._tests, self._costs, self._between, self._do
+        return Diagnosis, (self._model, target, self._case.given, *options)
 
     def __repr__(self) -> str:
         shown = [f"{name!r}: {probability:.4g}" for name, probability in self.differential[:5]]
         more = ", ..." if len(self.differential) > len(shown) else ""
         return f"Diagnosis({{{', '.join(shown)}{more}}})"
 
-    def _or_leader(self, hypothesis: State | None) -> State:
-        return self.hypotheses.name_of(
-            self.differential[0][0] if hypothesis is None else hypothesis
-        )
+    def _or_leader(self, hypothesis: State | None, rival: State | None = None) -> State:
+        if hypothesis is None:
+            return next((name for name, _ in self._ranked if name != rival), self._ranked[0][0])
+        return self.hypotheses.name_of(hypothesis)
 
 
 def _pair(between: Any) -> tuple[State, State]:

@@ -1,12 +1,12 @@
 """What a model's zeros rule out: for good, since no later finding can undo it."""
 
-from collections import defaultdict
 from collections.abc import Iterable
-from itertools import compress
+from itertools import chain, compress
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from sepset.diagnosis.batches import distributions
 from sepset.diagnosis.case import Case
 from sepset.diagnosis.hypotheses import Hypotheses
 from sepset.diagnosis.retraction import totals_alone
@@ -53,17 +53,28 @@ def vetoes_in(case: Case, hypotheses: Hypotheses, tests: list[str]) -> list[Veto
     if not (tests := [name for name in tests if case.variables[name].states]):
         return []
     outcomes = [(test, state) for test in tests for state in case.variables[test].states]
-    suspects, possible = defaultdict(list), case.probs(tests) > 0
-    for name in hypotheses:
-        if not (held := case.within(hypotheses.holds(name))).is_impossible():
-            for outcome in np.flatnonzero(possible & (held.probs(tests) == 0)).tolist():
-                suspects[outcome].append(name)
-    vetoes = []
-    for outcome in sorted(suspects):
-        test, state = outcomes[outcome]
-        if names := _confirmed(case.observing({test: state}), hypotheses, suspects[outcome]):
-            vetoes.append(Veto(test, state, names))
+    names, cases = zip(*_held_together(case, hypotheses), strict=True)
+    zeros, vetoes = distributions(cases, tests).T == 0, []
+    proof = _confirmed if hypotheses.exclusive else _ruled_out
+    for (test, state), among in compress(zip(outcomes, zeros, strict=True), zeros.any(axis=1)):
+        seen, suspects = case.observing({test: state}), [*chain(*compress(names, among))]
+        if not seen.is_impossible() and (excluded := proof(seen, hypotheses, suspects)):
+            vetoes.append(Veto(test, state, excluded))
     return sorted(vetoes, key=lambda veto: -len(veto.hypotheses))
+
+
+def _held_together(case: Case, hypotheses: Hypotheses) -> list[tuple[list[State], Case]]:
+    """The possible hypotheses in groups, each with the case in which all of the group hold.
+
+    An outcome that is possible there excludes none of them, so one pass may clear every fault.
+    """
+    if not hypotheses.exclusive:
+        excluded = set(_ruled_out(case, hypotheses, hypotheses))
+        names = [name for name in hypotheses if name not in excluded]
+        if not (held := case.within(dict(map(hypotheses.__getitem__, names)))).is_impossible():
+            return [(names, held)]
+    each = (([name], case.within(hypotheses.holds(name))) for name in hypotheses)
+    return [(names, held) for names, held in each if not held.is_impossible()]
 
 
 def _single_reasons(

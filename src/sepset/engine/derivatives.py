@@ -7,7 +7,7 @@ runs in logs, since the plain backward pass clears the gradient wherever a value
 
 import numpy as np
 
-from sepset.arrays import Floats, Ints
+from sepset.arrays import Flags, Floats, Ints
 from sepset.engine.factors import Factors, Question
 from sepset.engine.part import Part, fill_leaves, relevant_part
 from sepset.engine.passes import LOG_SUMS, backward
@@ -21,14 +21,17 @@ _SLOWER_IN_LOGS = 10
 _CELL_BYTES = 40  # The stand-in tables, the result, and each leaf entry's cell.
 
 
-def log_derivatives(factors: Factors, question: Question) -> Floats:
+def log_derivatives(factors: Factors, question: Question, fixed: Flags | None = None) -> Floats:
     """(cells,) The log of d(total weight) / d(cell), with every other cell held.
 
     A barren table is left out of the total, so its logs are -inf. The role NEEDED keeps it in.
+    The zeros of the `fixed` tables do shape the plan, so those tables' own logs are of no use.
     """
     count = len(factors.values)
     logs = np.full(count, -np.inf)
-    ones = factors._replace(values=np.ones(count), has_zero=np.zeros_like(factors.has_zero))
+    fixed = np.zeros_like(factors.has_zero) if fixed is None else fixed
+    possible = (factors.values > 0) | np.repeat(~fixed, np.diff(factors.value_start))
+    ones = factors._replace(values=possible.astype(float), has_zero=factors.has_zero & fixed)
     part = relevant_part(ones, question)
     if part.log_constant == -np.inf:
         return logs

@@ -135,7 +135,7 @@ def _stacked(graph: DirectedGraph, sizes: dict[str, Pair], plates: list[list[str
     """For a tangle: what is on no plate, and below it each plate, laid out by itself."""
     on_plates = {name for names in plates for name in names}
     outside = [name for name in graph.topological_order if name not in on_plates]
-    centres, top = {}, 0.0
+    centres, top = dict[str, Pair](), 0.0
     for names in filter(None, [outside, *plates]):
         band = placed(_without(graph, set(graph.nodes).difference(names)), sizes)
         centres |= {name: (x - band.width / 2, y + top) for name, (x, y) in band.centres.items()}
