@@ -33,6 +33,7 @@ PARTS = {
     "memory": ("cluster:peak_memory", ("alarm",)),
     "cluster": ("cluster:scaling", ("alarm",)),
     "process": ("startup:whole_process", ("alarm", "pathfinder")),
+    "uai-exact": ("uai_exact:against_agrum", None),
     "circuits": ("inference:circuits", None),
     "gpu": (
         "gpu:against_two_threads",

@@ -44,12 +44,23 @@ class ImpossibleEvidence(SepsetError, ValueError):
 
 
 class TooLarge(SepsetError):
-    """The work would pass a limit. For memory, `needed` and `budget` are in bytes."""
+    """The work would pass a limit. For memory, `needed` and `budget` are in bytes.
 
-    def __init__(self, message: str, needed: float | None = None, budget: int | None = None):
+    For an exact answer, `needed` is for its plan in one piece. `seconds` is its estimated time
+    within the budget, which is infinite if no slices are small enough.
+    """
+
+    def __init__(
+        self,
+        message: str,
+        needed: float | None = None,
+        budget: int | None = None,
+        seconds: float | None = None,
+    ) -> None:
         super().__init__(message)
         self.needed = needed
         self.budget = budget
+        self.seconds = seconds
 
 
 class BadModelInFile(FormatError, ModelError):

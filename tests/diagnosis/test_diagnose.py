@@ -169,7 +169,7 @@ def test_a_pass_for_each_disease_where_one_for_all_does_not_fit():
         ),
     )
     expected = {name: mutual_bits(model.query(["D", name]).probs) for name in "abcdef"}
-    with sp.limits(memory=model.cost().memory):
+    with sp.limits(memory=model.cost().memory, seconds=1e-9):
         with pytest.raises(sp.TooLarge):
             model._exact.pairs([0], [1, 2, 3, 4, 5, 6], {})
         assert sp.diagnose(model, "D").information == pytest.approx(expected)

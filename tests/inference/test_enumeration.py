@@ -68,7 +68,7 @@ def test_most_probable(by_fronts, case, summing, k):
     with pytest.MonkeyPatch.context() as patch:
         if by_fronts:  # Models small enough to enumerate would never need them.
             patch.setattr(best, "_tables_will_do", lambda *_: False)
-            patch.setattr(best, "_in_order", None)
+            patch.setattr(best, "in_order", None)
         found = case.model.most_probable(evidence, targets, k, do)
     assert_same_logs([score for _, score in found], np.sort(logs[logs > -np.inf])[::-1][:k])
     assert len({tuple(assignment.values()) for assignment, _ in found}) == len(found)

@@ -18,6 +18,7 @@ def names(pattern):
 
 
 NETWORKS, PROBLEMS = names("networks/*.bif.gz"), names("uai/*.uai.PR")
+SEARCHES = sorted(set(names("uai/map/*.uai.MAP")) - {"Grids_26"})
 
 
 def sampled_cases(network, rows, share):
@@ -72,11 +73,26 @@ def test_published_answers(data, name):
     stem = data / "uai" / f"{name}.uai"
     network = sp.load(f"{stem}.gz")
     given = sp.load_evidence(f"{stem}.evid", network)
-    if network.cost(given).memory > 4e9:
-        pytest.skip("its plan passes the default memory budget")
     log10_z = float(stem.with_suffix(".uai.PR").read_text().split()[1])
     assert network.log_partition(given) / math.log(10) == pytest.approx(log10_z, rel=1e-5)
     numbers = iter(stem.with_suffix(".uai.MAR").read_text().split()[2:])
     for belief in network.marginals(given).values():
         published = [float(next(numbers)) for _ in range(int(next(numbers)))]
         assert belief.probs == pytest.approx(published, abs=1e-6)
+
+
+@pytest.mark.parametrize("memory", ["4GB", "2MB"])
+@pytest.mark.parametrize("name", SEARCHES)
+def test_published_assignments_are_matched_or_bettered(data, name, memory):
+    stem = data / "uai" / "map" / f"{name}.uai"
+    network = sp.load(f"{stem}.gz")
+    given = sp.load_evidence(f"{stem}.evid", network)
+    codes = stem.with_suffix(".uai.MAP").read_text().split()[-len(network.variables) :]
+    published = {
+        v: network.states(v)[int(c)] for v, c in zip(network.variables, codes, strict=True)
+    }
+    with sp.limits(memory):
+        ((found, score),) = network.most_probable(given)
+    weight = network.log_partition(found)
+    assert score == pytest.approx(weight - network.log_partition(given), rel=1e-10)
+    assert weight >= network.log_partition(published) - 1e-9

@@ -116,9 +116,13 @@ def test_the_budget_is_checked_against_the_stated_cost():
     needed = network.cost().memory
     with sp.limits(memory=needed):
         assert len(network.marginals()) == 100
-    with sp.limits(memory=needed - 1), pytest.raises(sp.TooLarge, match="budget is") as caught:
+        assert network.cost().slices == 1
+    with sp.limits(memory=needed - 1):
+        assert network.cost().slices > 1
+        assert network.cost().memory < needed
+    with sp.limits(memory=1000), pytest.raises(sp.TooLarge, match="budget is") as caught:
         network.marginals()
-    assert (caught.value.needed, caught.value.budget) == (needed, needed - 1)
+    assert (caught.value.needed, caught.value.budget) == (needed, 1000)
 
 
 def test_rows_that_pass_a_threads_share_get_the_whole_budget():

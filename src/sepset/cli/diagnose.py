@@ -56,6 +56,7 @@ def diagnose(
     new_groups: options.NewGroups = False,
     memory: options.Memory = None,
     threads: options.Threads = None,
+    seconds: options.Seconds = None,
 ) -> None:
     """Rank the hypotheses for one case, choose the next test, and explain the answer."""
     from sepset.cli.report import report_lines
@@ -67,7 +68,7 @@ def diagnose(
         raise typer.BadParameter("name what to diagnose, or use --fault", param_hint="--target")
     parts: dict[Part, bool] = {"next_tests": True, "explanation": True, "exclusions": True}
     parts |= {"intervals": not no_intervals, "vetoes": audit, "sensitivity": sensitivity}
-    with options.opened_model(model_name, memory, threads, new_groups) as model:
+    with options.opened_model(model_name, memory, threads, new_groups, seconds) as model:
         if level is not None and not has_doubt(model):
             raise typer.BadParameter(NO_INTERVALS, param_hint="--level")
         model = options.softened_if(soften, model, floor)

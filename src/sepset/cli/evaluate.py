@@ -44,13 +44,14 @@ def evaluate(
     scheduler: Scheduler = None,
     memory: options.Memory = None,
     threads: options.Threads = None,
+    seconds: options.Seconds = None,
 ) -> None:
     """Score models on cases that they were not fitted to, or by leave-one-out."""
     how = {"target": target, "weights": weights, **options.reading(ignore, unknown, columns)}
     evaluations = {}
     with table_at(data, scheduler) as table:
         for name in dict.fromkeys(model_names):
-            with options.opened_model(name, memory, threads, new_groups) as model:
+            with options.opened_model(name, memory, threads, new_groups, seconds) as model:
                 try:
                     evaluations[name] = _evaluated(model, table, leave_one_out, how)
                 except SepsetError as error:

@@ -9,7 +9,7 @@ from sepset.cli import options
 from sepset.cli.doubt import diagnostic_rows, is_mixed
 from sepset.cli.options import Model
 from sepset.cli.printing import aligned, finite, show, show_json
-from sepset.limits import readable_bytes
+from sepset.limits import readable_bytes, readable_seconds
 from sepset.model.mixed import MixedModel
 from sepset.model.quantity import Grouping
 from sepset.model.variable import Variable
@@ -44,7 +44,7 @@ def _facts(model: Model) -> dict[str, Any]:
 
 
 def _cost(model: Model) -> dict[str, Any]:
-    cost, figures = model.cost(), ("memory", "operations", "largest_table")
+    cost, figures = model.cost(), ("memory", "operations", "largest_table", "slices", "seconds")
     return {"cost": finite({figure: getattr(cost, figure) for figure in figures})}
 
 
@@ -101,10 +101,13 @@ def _summary(facts: dict[str, Any]) -> list[tuple[str, object]]:
 
 
 def _cost_rows(cost: dict[str, Any]) -> list[tuple[str, object]]:
+    slow = cost["seconds"] is None or cost["seconds"] >= 1
     return [
         ("largest table's entries", _amount(cost["largest_table"], _count)),
         ("operations for all marginals", _amount(cost["operations"], _count)),
         ("memory for all marginals", _amount(cost["memory"], readable_bytes)),
+        *([("slices", _count(cost["slices"]))] if cost["slices"] > 1 else []),
+        *([("time for all marginals", _amount(cost["seconds"], readable_seconds))] if slow else []),
     ]
 
 

@@ -99,14 +99,22 @@ Memory = Annotated[
 Threads = Annotated[
     int | None, typer.Option("--threads", metavar="N", min=1, help="By default, one for each core.")
 ]
+Seconds = Annotated[
+    float | None,
+    typer.Option("--seconds", metavar="S", help="The time limit for one answer, as estimated."),
+]
 
 
 @contextmanager
 def opened_model(
-    name: str, memory: str | None = None, threads: int | None = None, new_groups: bool = False
+    name: str,
+    memory: str | None = None,
+    threads: int | None = None,
+    new_groups: bool = False,
+    seconds: float | None = None,
 ) -> Iterator[Model]:
     """The model, for work that is held to the user's limits."""
-    with limited(memory, threads):
+    with limited(memory, threads, seconds):
         model = load_model(name)
         warn_unless_converged(model, name)
         yield _with_new_groups(model, name) if new_groups else model
@@ -119,10 +127,12 @@ def _with_new_groups(model: Any, name: str) -> Any:
 
 
 @contextmanager
-def limited(memory: str | None, threads: int | None) -> Iterator[None]:
+def limited(
+    memory: str | None, threads: int | None, seconds: float | None = None
+) -> Iterator[None]:
     from sepset.jit import on_first_compile
 
-    with sp.limits(memory=memory, threads=threads), on_first_compile(_say_compiling):
+    with sp.limits(memory, threads, seconds), on_first_compile(_say_compiling):
         yield
 
 

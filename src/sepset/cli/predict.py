@@ -43,6 +43,7 @@ def predict(
     scheduler: Scheduler = None,
     memory: options.Memory = None,
     threads: options.Threads = None,
+    seconds: options.Seconds = None,
 ) -> None:
     """Answer every row of a table of cases. An empty cell or ? is unobserved.
 
@@ -50,7 +51,7 @@ def predict(
     """
     check_output(output, inputs=[model_name, cases])
     folder = _output_folder(output, cases, scheduler)
-    with options.opened_model(model_name, memory, threads, new_groups) as model:
+    with options.opened_model(model_name, memory, threads, new_groups, seconds) as model:
         level = chosen_level(model, level, not no_intervals)
         how = {
             "targets": list(dict.fromkeys(targets)) if targets else None,

@@ -46,6 +46,7 @@ def query(
     new_groups: options.NewGroups = False,
     memory: options.Memory = None,
     threads: options.Threads = None,
+    seconds: options.Seconds = None,
 ) -> None:
     """Give the distributions of some variables, given findings on others."""
     if joint and (best or not targets):
@@ -53,7 +54,7 @@ def query(
     if best and level is not None:
         raise typer.BadParameter("--best gives no intervals", param_hint="--level")
     names = list(dict.fromkeys(targets or ()))
-    with options.opened_model(model_name, memory, threads, new_groups) as model:
+    with options.opened_model(model_name, memory, threads, new_groups, seconds) as model:
         level = chosen_level(model, level, not no_intervals)
         findings = read_findings(model, given, any_of, likelihoods, evidence)
         case = {"given": findings, "do": read_interventions(model, do)}

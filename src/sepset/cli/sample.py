@@ -29,6 +29,7 @@ def sample(
     new_groups: options.NewGroups = False,
     memory: options.Memory = None,
     threads: options.Threads = None,
+    seconds: options.Seconds = None,
 ) -> None:
     """Draw independent cases from a model."""
     from sepset.data.blanking import blanked
@@ -36,7 +37,7 @@ def sample(
     if not 0 <= blank <= 1:
         raise typer.BadParameter(f"{blank} is not between 0 and 1", param_hint="--blank")
     check_output(output, inputs=[model_name, evidence])
-    with options.opened_model(model_name, memory, threads, new_groups) as model:
+    with options.opened_model(model_name, memory, threads, new_groups, seconds) as model:
         findings = read_findings(model, given, any_of, likelihoods, evidence)
         frames = model.sample_blocks(rows, findings, seed, read_interventions(model, do))
         write_tables(blanked(frames, blank, seed), output, rows)

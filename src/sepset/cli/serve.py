@@ -35,6 +35,7 @@ def serve(
     new_groups: options.NewGroups = False,
     memory: options.Memory = None,
     threads: options.Threads = None,
+    seconds: options.Seconds = None,
 ) -> None:
     """Open a page for diagnosis with a model, and serve its JSON API."""
     for module in ("fastapi", "uvicorn"):
@@ -48,7 +49,7 @@ def serve(
     hosts = [host, *(allow_host or ())]
     checked_hosts(hosts)
     with (
-        options.opened_model(model_name, memory, threads, new_groups) as model,
+        options.opened_model(model_name, memory, threads, new_groups, seconds) as model,
         server.listening(host, port) as listener,
     ):
         service = Service(

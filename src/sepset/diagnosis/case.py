@@ -103,7 +103,7 @@ class Case:
         if any(isinstance(finding, set) and not finding for finding in self.findings.values()):
             return -math.inf
         if not self.is_mixed:
-            return self.network._exact.log_total(self.findings)
+            return self.network._exact.log_weight(self.findings)
         return float(self.network.log_prob(self.given)) if self.findings else 0.0
 
     def is_impossible(self) -> bool:

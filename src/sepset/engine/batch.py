@@ -5,16 +5,20 @@ times smaller, since its evidence cuts the graph. Which is used follows from est
 from a clock, so a table's answers are the same on every run.
 """
 
+import math
 import queue
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from functools import cached_property
-from typing import Protocol
+from typing import Protocol, TypeAlias
 
 import numpy as np
 
 from sepset.arrays import Codes, Floats
+from sepset.engine.dense.planning import LIGHT, planned
+from sepset.engine.dense.slices import Slices
+from sepset.engine.dense.sums import summed, summing
 from sepset.engine.factors import OPEN, WANTED, Factors, Question, observe
 from sepset.engine.lanes import LANES
 from sepset.engine.part import Part, relevant_part
@@ -28,9 +32,13 @@ from sepset.engine.shared import (
 )
 from sepset.engine.single import PATIENCE, bytes_needed, fits, solve
 from sepset.engine.tree import Size, Tree, cheap_tree
+from sepset.limits import Limits
+
+Solver: TypeAlias = Callable[[Factors, Question, Floats], float]
 
 _SAMPLED_CASES = 4
 _CHUNK_NANOSECONDS = 1e7  # Long enough to hide a task's overhead, short enough to share out.
+_UNINTERRUPTED_SECONDS = 1.0  # Longer sums are left to the main thread, which Ctrl-C can stop.
 _SHARED_PATIENCE = 16.0
 _CACHED_ENTRIES = 2**17  # Lane workspaces up to here stay in the processor's caches.
 _LISTED_SHARE = 2 / 3  # Listing every step is faster once it leaves this share of the products.
@@ -137,40 +145,48 @@ class CpuRunner:
 class Batch:
     """One run of a pattern. A case that the runner leaves unanswered gets a plan of its own."""
 
-    def __init__(self, pattern: Pattern, runner: Runner) -> None:
-        self._pattern, self._runner = pattern, runner
+    def __init__(self, pattern: Pattern, runner: Runner, limits: Limits) -> None:
+        self._pattern, self._runner, self._limits = pattern, runner, limits
         self._shares = threading.Semaphore(runner.threads)
 
     def run(self, codes: Codes, cases: range, out: Floats, at: int) -> Floats:
         """Answer some columns of `codes` into those of `out` from `at` on; thread-safe.
 
-        Returns each one's log total weight, or NaN if it needs more than a thread's share of
-        the budget.
+        Returns each one's log total weight, or NaN if it needs more than a thread's share.
         """
-        share = self._pattern.budget / self._runner.threads
         with self._shares:
             log_totals = self._runner.run(codes, cases, out, at)
             for i in np.flatnonzero(np.isnan(log_totals)).tolist():
-                log_totals[i], _ = self._solve(codes[:, cases[i]], out[:, at + i], share)
+                log_totals[i] = self._solve(codes[:, cases[i]], out[:, at + i], self._in_share)
         return log_totals
 
-    def run_alone(self, states: Codes, out: Floats) -> tuple[float, float]:
-        """Answer one case with the whole budget, while the threads wait.
-
-        Returns its log total weight, or NaN, and the bytes that it needs.
-        """
+    def run_alone(self, states: Codes, out: Floats, solver: Solver) -> float:
+        """Answer one case with the whole budget, while the threads wait."""
         with ExitStack() as held:
             for _ in range(self._runner.threads):
                 held.enter_context(self._shares)
-            return self._solve(states, out, self._pattern.budget)
+            return self._solve(states, out, solver)
 
-    def _solve(self, states: Codes, out: Floats, budget: float) -> tuple[float, float]:
+    def _solve(self, states: Codes, out: Floats, solver: Solver) -> float:
         pattern = self._pattern
         marginals = np.zeros(len(pattern.wanted_states) if len(out) else 0)
-        outcome = solve(pattern.factors, pattern.question(states), float(budget), marginals)
+        log_total = solver(pattern.factors, pattern.question(states), marginals)
         if len(out):
             out[:] = marginals[pattern.wanted_states]
-        return outcome
+        return log_total
+
+    def _in_share(self, factors: Factors, question: Question, out: Floats) -> float:
+        """The plan is made for the whole budget, so that the number of threads changes nothing."""
+        share = self._limits.memory / self._runner.threads
+        log_total, _ = solve(factors, question, share, out, LIGHT)
+        if not math.isnan(log_total):
+            return log_total
+        part = relevant_part(factors, question)
+        plan = planned(part, question.roles, summing(len(out)), self._limits)
+        long = plan.sliced and plan.seconds > _UNINTERRUPTED_SECONDS
+        if long or not (plan.within(self._limits) and plan.fits(share)):
+            return math.nan
+        return summed(Slices(factors, question, plan), out)
 
 
 def _choose(pattern: Pattern, first: Codes, cases: int) -> tuple[SharedPlan | None, float]:

@@ -14,8 +14,8 @@ from sepset.arrays import Codes
 from sepset.engine.factors import Factors, Question, Roles
 from sepset.engine.fronts import best_by_fronts
 from sepset.engine.part import Part, relevant_part
-from sepset.engine.program import lay_out
-from sepset.engine.single import bytes_needed, evaluate, fits
+from sepset.engine.program import Program, lay_out
+from sepset.engine.single import Workspace, bytes_needed, evaluate, fits
 from sepset.engine.traceback import best_assignment
 from sepset.engine.tree import Tree, cheap_tree
 
@@ -30,20 +30,32 @@ _FRONT_COST = 100  # And what each of its products costs.
 def best_assignments(
     factors: Factors, question: Question, k: int, budget: float
 ) -> tuple[list[Scored] | None, float]:
-    """Up to `k` assignments of non-zero weight, best first, and the bytes that the plan needs.
+    """Up to `k` assignments of non-zero weight, best first, and the bytes that its tables need.
 
     None if the plan passes `budget` and the fronts grow too large as well.
     """
     part, roles = relevant_part(factors, question), question.roles
-    free = cheap_tree(part, np.zeros_like(roles), 0.0)
-    if fits(free.size, 1, budget) and not _tables_will_do(part, roles, free, budget):
-        found = best_by_fronts(factors, question, part, free, k, budget)
-        if found is not None:
-            return found, bytes_needed(free.size, 1)
+    if (found := by_fronts_if_cheaper(factors, question, part, k, budget)) is not None:
+        return found, 0.0
     tree = cheap_tree(part, roles, _PATIENCE)
     if not fits(tree.size, 1, budget):
         return None, bytes_needed(tree.size, 1)
-    return list(_in_order(factors, question, part, tree, k)), bytes_needed(tree.size, 1)
+    return by_tables(factors, question, part, tree, k), bytes_needed(tree.size, 1)
+
+
+def by_tables(factors: Factors, question: Question, part: Part, tree: Tree, k: int) -> list[Scored]:
+    program = lay_out(part, question.roles, tree)
+    workspace = evaluate(factors, question.weights, part, program, True)
+    return list(in_order(factors, part, program, workspace, k))
+
+
+def by_fronts_if_cheaper(
+    factors: Factors, question: Question, part: Part, k: int, budget: float
+) -> list[Scored] | None:
+    free = cheap_tree(part, np.zeros_like(question.roles), 0.0)
+    if not fits(free.size, 1, budget) or _tables_will_do(part, question.roles, free, budget):
+        return None
+    return best_by_fronts(factors, question, part, free, k, budget)
 
 
 def _tables_will_do(part: Part, roles: Roles, free: Tree, budget: float) -> bool:
@@ -53,12 +65,10 @@ def _tables_will_do(part: Part, roles: Roles, free: Tree, budget: float) -> bool
     return fits(size, 1, budget) and size.operations < by_fronts
 
 
-def _in_order(
-    factors: Factors, question: Question, part: Part, tree: Tree, k: int
+def in_order(
+    factors: Factors, part: Part, program: Program, workspace: Workspace, k: int
 ) -> Iterator[Scored]:
     """Each next assignment leaves an earlier one at one step, and is the best from there down."""
-    program = lay_out(part, question.roles, tree)
-    workspace = evaluate(factors, question.weights, part, program, True)
     first_terms = program.rows["first_term"][program.steps["first_row"]]
     queue: list[tuple[float, tuple[tuple[int, int], ...]]] = [(-workspace.log_total, ())]
     for remaining in range(k - 1, -1, -1):

@@ -8,16 +8,18 @@ runs in logs, since the plain backward pass clears the gradient wherever a value
 import numpy as np
 
 from sepset.arrays import Flags, Floats, Ints
+from sepset.engine.dense.planning import Demand, Plan, planned
+from sepset.engine.dense.slices import Slices
 from sepset.engine.factors import Factors, Question
 from sepset.engine.part import Part, fill_leaves, relevant_part
 from sepset.engine.passes import LOG_SUMS, backward
-from sepset.engine.program import Program, lay_out
-from sepset.engine.single import PATIENCE, Workspace, bytes_needed, evaluate, fits
-from sepset.engine.tree import cheap_tree
+from sepset.engine.program import Program
+from sepset.engine.single import Workspace
 from sepset.jit import kernel
 from sepset.limits import current_limits, too_large
 
-_SLOWER_IN_LOGS = 10
+_WORK = "the derivatives of the tables"
+_PASSES_IN_LOGS = 15.0
 _CELL_BYTES = 40  # The stand-in tables, the result, and each leaf entry's cell.
 
 
@@ -36,14 +38,19 @@ def log_derivatives(factors: Factors, question: Question, fixed: Flags | None = 
     if part.log_constant == -np.inf:
         return logs
     part = _with_observed_tables(factors, part)
-    program = _tracking_tables(part, _planned(part, question, count))
-    workspace = evaluate(factors, question.weights, part, program, True)
+    slices, log_total = Slices(ones, question, _planned(part, question, count)), -np.inf
+    for piece in slices:
+        with slices.bench() as bench:
+            workspace = bench.evaluate(factors, question.weights, piece, True)
+            program = _tracking_tables(piece, bench.program(piece))
+            entries, cells = _cells_of_leaves(factors, question, piece, program)
+            own = _log_gradients(program, workspace, bench.gradients(workspace))[entries]
+        logs[cells] = np.logaddexp(logs[cells], own + part.log_constant)
+        log_total = np.logaddexp(log_total, workspace.log_total)
     # A factor over no variables is no leaf. It is never zero, so it can be divided out.
     scalars = factors.value_start[:-1][np.diff(factors.scope_start) == 0]
     log_scalars = np.log(factors.values[scalars])
-    logs[scalars] = workspace.log_total - log_scalars
-    entries, cells = _cells_of_leaves(factors, question, part, program)
-    logs[cells] = _log_gradients(program, workspace)[entries] + part.log_constant
+    logs[scalars] = log_total - log_scalars
     logs += log_scalars.sum()
     return logs
 
@@ -59,13 +66,15 @@ def _with_observed_tables(factors: Factors, part: Part) -> Part:
     )
 
 
-def _planned(part: Part, question: Question, cells: int) -> Program:
-    tree = cheap_tree(part, question.roles, PATIENCE * _SLOWER_IN_LOGS)
-    budget, beside = current_limits().memory, _CELL_BYTES * cells
-    if not fits(tree.size, 1, budget - beside):
-        needed = bytes_needed(tree.size, 1) + beside
-        raise too_large("the derivatives of the tables", needed, budget)
-    return lay_out(part, question.roles, tree)
+def _planned(part: Part, question: Question, cells: int) -> Plan:
+    limits, beside = current_limits(), _CELL_BYTES * cells
+    left = limits._replace(memory=limits.memory - beside)
+    plan = planned(part, question.roles, Demand(_PASSES_IN_LOGS, answer=cells), left)
+    if not plan.fits(left.memory):
+        raise too_large(_WORK, plan.memory + beside, limits.memory)
+    if not plan.within(left):
+        raise plan.refusal(_WORK, limits)
+    return plan
 
 
 def _tracking_tables(part: Part, program: Program) -> Program:
@@ -86,7 +95,6 @@ def _cells_of_leaves(
 
 
 @kernel
-def _log_gradients(program: Program, workspace: Workspace) -> Floats:
-    gradients = np.empty(len(workspace.values))
+def _log_gradients(program: Program, workspace: Workspace, gradients: Floats) -> Floats:
     backward(program, workspace.values, workspace.scales, gradients, LOG_SUMS)
     return gradients

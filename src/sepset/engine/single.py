@@ -18,7 +18,7 @@ from sepset.engine.passes import (
     to_posterior,
 )
 from sepset.engine.program import MOST_ENTRIES, Program, lay_out, leaf_count
-from sepset.engine.tree import Size, cheap_tree
+from sepset.engine.tree import Size, is_heavy, tree_below
 from sepset.jit import helper, hot, kernel
 
 PATIENCE = 0.3  # Searching for an order may take this share of the run that it shortens.
@@ -34,18 +34,21 @@ class Workspace(NamedTuple):
 
 
 @kernel
-def solve(factors: Factors, question: Question, budget: float, out: Floats) -> tuple[float, float]:
+def solve(
+    factors: Factors, question: Question, budget: float, out: Floats, ceiling: float = np.inf
+) -> tuple[float, float]:
     """Plan and run. Returns the log of the total weight, and the bytes that the plan needs.
 
     `out`, all zeros, receives the joint table if there is one, and otherwise the wanted
-    marginals, indexed by state. The total is NaN if the plan would pass `budget`.
+    marginals, indexed by state. The total is NaN if the plan would pass `budget`, or is
+    heavy by `ceiling`.
     """
     part = relevant_part(factors, question)
     if part.log_constant == -np.inf:
         return -np.inf, 0.0
-    tree = cheap_tree(part, question.roles, PATIENCE)
+    tree = tree_below(part, question.roles, PATIENCE, ceiling)
     needed = bytes_needed(tree.size, 1)
-    if not fits(tree.size, 1, budget):
+    if is_heavy(tree, ceiling) or not fits(tree.size, 1, budget):
         return np.nan, needed
     program = lay_out(part, question.roles, tree)
     workspace = evaluate(factors, question.weights, part, program, False)
@@ -66,12 +69,19 @@ def fits(size: Size, lanes: int, budget: float) -> bool:
     return addressable and bytes_needed(size, lanes) <= budget
 
 
-@kernel
+@helper
 def evaluate(
     factors: Factors, weights: Floats, part: Part, program: Program, in_logs: bool
 ) -> Workspace:
+    return evaluate_into(factors, weights, part, program, in_logs, np.empty(program.start[-1]))
+
+
+@kernel
+def evaluate_into(
+    factors: Factors, weights: Floats, part: Part, program: Program, in_logs: bool, values: Floats
+) -> Workspace:
     """The forward pass, in logs if asked or if plain numbers could have underflowed."""
-    values, scales = np.empty(program.start[-1]), np.empty(len(program.steps))
+    scales = np.empty(len(program.steps))
     fill_leaves(factors, weights, part, program.start, values)
     leaves = values[: program.start[leaf_count(program)]]
     if not in_logs and in_safe_range(leaves):
@@ -88,7 +98,11 @@ def evaluate(
 @helper
 def _posteriors(program: Program, workspace: Workspace) -> Floats:
     """A workspace in which each tracked leaf holds its distribution."""
-    gradients = np.empty(len(workspace.values))
+    return posteriors_into(program, workspace, np.empty(len(workspace.values)))
+
+
+@kernel
+def posteriors_into(program: Program, workspace: Workspace, gradients: Floats) -> Floats:
     if workspace.in_logs:
         backward_to_leaves(program, workspace, gradients, LOG_SUMS)
     else:
@@ -142,8 +156,9 @@ def _write_joint(
         width += (state_start[variable + 1] - state_start[variable]) * (role & PAIRED == PAIRED)
     own, column = program.start[leaf], 1
     rows = np.empty(program.start[leaf + 1] - own, np.int64)
-    for i in range(kept_entries(state_start, question.joint, part, rows)):
-        out[rows[i] * width] = found[own + i]
+    rows = rows[: kept_entries(state_start, question.joint, part, rows)]
+    for i, row in enumerate(rows):
+        out[row * width] = found[own + i]
     for variable, role in enumerate(question.roles):
         if role & PAIRED == PAIRED:
             first, size = state_start[variable], part.sizes[variable]

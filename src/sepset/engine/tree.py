@@ -13,39 +13,14 @@ from sepset.engine.factors import MAXIMISED, Roles
 from sepset.engine.hashing import HASH_BITS, scramble
 from sepset.engine.ordering import HOPELESS_BITS, Heuristic, Ordering, elimination_order
 from sepset.engine.part import Part
+from sepset.engine.steps import Builder, Size, add_leaf, contract, mark_scope, new_builder, size_of
 from sepset.jit import helper, hot, inlined, kernel
 
-# A step's result is laid out as columns × rows. Columns range over the variables that only `a`
-# has, rows over the other variables that remain, and terms over those that are summed out.
-TENSOR = np.dtype(
-    [
-        ("entries", "f8"),
-        ("columns", "f8"),
-        ("terms", "f8"),
-        ("a", "i4"),
-        ("b", "i4"),
-        ("axes", "i4"),
-        ("column_axes", "i4"),
-        ("next", "i4"),  # The next tensor in its bucket; 0 ends the list.
-        ("maximise", "?"),
-    ],
-    align=True,
-)
+__all__ = ["Size", "Tree", "cheap_tree", "is_heavy", "price", "tree_below"]
 
 _PARTNERS = 4  # How many of a bucket's small tensors are tried as the smallest one's partner.
 _MOST_EFFORT = 4e8  # About two seconds of search.
 _OUT_OF_REACH = 2.0**42  # No longer search would bring a table this large into memory.
-
-
-class Size(NamedTuple):
-    """What running a tree takes, known before any of it is allocated."""
-
-    operations: float
-    """Multiply-adds in one forward pass."""
-    entries: float
-    largest: float
-    table_bytes: float
-    """The program's offset tables."""
 
 
 class Tree(NamedTuple):
@@ -56,34 +31,27 @@ class Tree(NamedTuple):
     size: Size
 
 
-class _Builder(NamedTuple):
-    tensors: Records
-    scopes: np.ndarray
-    sizes: Ints
-    maximised: Flags
-    rank: Ints
-    mentions: Ints
-    """(variables,) How many tensors still to be contracted have each variable."""
-    marks: Ints
-    buckets: Ints
-    """The first tensor waiting for each position of the order; plain numbers wait at the end."""
+@helper
+def cheap_tree(part: Part, roles: Roles, patience: float) -> Tree:
+    """The best tree from several orders. The search takes about `patience` times one run."""
+    return tree_below(part, roles, patience, np.inf)
 
 
 @kernel
-def cheap_tree(part: Part, roles: Roles, patience: float) -> Tree:
-    """The best tree from several orders. The search takes about `patience` times one run."""
+def tree_below(part: Part, roles: Roles, patience: float, ceiling: float) -> Tree:
+    """As `cheap_tree`, but a first tree that is heavy by `ceiling` is left to another search."""
     n = len(roles)
     heuristic = Heuristic(np.empty(n), np.ones(n), np.empty(n, np.bool_))
     for variable in range(n):
         heuristic.late[variable] = roles[variable] & MAXIMISED == MAXIMISED
     best, effort = _attempt(part, heuristic, 0)
     trials = 1
-    while effort + effort / trials < min(patience * _price(best.size) / 4, _MOST_EFFORT):
-        if trials >= 4 and best.size.largest > _OUT_OF_REACH:
+    while effort + effort / trials < min(patience * price(best.size) / 4, _MOST_EFFORT):
+        if is_heavy(best, ceiling) or (trials >= 4 and best.size.largest > _OUT_OF_REACH):
             break
         tree, spent = _attempt(part, heuristic, trials)
         trials, effort = trials + 1, effort + spent
-        if _price(tree.size) < _price(best.size):
+        if price(tree.size) < price(best.size):
             best = tree
     return best
 
@@ -98,9 +66,15 @@ def _attempt(part: Part, heuristic: Heuristic, trial: int) -> tuple[Tree, int]:
 
 
 @inlined
-def _price(size: Size) -> float:
+def price(size: Size) -> float:
     """Roughly the nanoseconds that one case takes."""
     return size.operations + 3 * size.entries
+
+
+@inlined
+def is_heavy(tree: Tree, ceiling: float) -> bool:
+    """Whether a run takes `ceiling` nanoseconds more than planning it does."""
+    return price(tree.size) > ceiling + 1000 * len(tree.tensors)
 
 
 @hot
@@ -115,29 +89,21 @@ def _vary(heuristic: Heuristic, sizes: Ints, trial: int) -> None:
 
 @helper
 def _tree_for(part: Part, ordering: Ordering, maximised: Flags) -> Tree:
-    n, leaves, order = len(part.sizes), len(part.source), ordering.order
+    leaves, order = len(part.source), ordering.order
     hopeless = ordering.bits > HOPELESS_BITS
     capacity = 0 if hopeless else 2 * leaves + len(order)
-    builder = _Builder(
-        np.zeros(capacity, TENSOR),
-        np.empty((capacity, int(ordering.bits) + 1), np.int32),
-        part.sizes,
-        maximised,
-        np.empty(n, np.int64),
-        np.zeros(n, np.int64),
-        np.zeros(n, np.int64),
-        np.zeros(len(order) + 1, np.int64),
-    )
+    builder = new_builder(part.sizes, maximised, capacity, int(ordering.bits) + 1, len(order))
     if hopeless:
         entries = 2.0**HOPELESS_BITS
         return Tree(builder.tensors, builder.scopes, Size(entries, entries, entries, 0.0))
-    count = _contract_all(builder, part, order, np.zeros(n, np.int64), np.empty(leaves, np.int64))
+    host = np.zeros(len(part.sizes), np.int64)
+    count = _contract_all(builder, part, order, host, np.empty(leaves, np.int64))
     tensors = builder.tensors[:count]
-    return Tree(tensors, builder.scopes, _size_of(tensors, leaves))
+    return Tree(tensors, builder.scopes, size_of(tensors, leaves))
 
 
 @hot
-def _contract_all(builder: _Builder, part: Part, order: Ints, host: Ints, pending: Ints) -> int:
+def _contract_all(builder: Builder, part: Part, order: Ints, host: Ints, pending: Ints) -> int:
     """Bucket elimination, a pair at a time. Returns the number of tensors."""
     for position, variable in enumerate(order):
         builder.rank[variable] = position
@@ -160,26 +126,22 @@ def _contract_all(builder: _Builder, part: Part, order: Ints, host: Ints, pendin
 
 
 @inlined
-def _start_with_leaves(builder: _Builder, part: Part, host: Ints, current: Ints) -> int:
+def _start_with_leaves(builder: Builder, part: Part, host: Ints, current: Ints) -> int:
     """Put the leaves in their buckets, with each probe folded into its smallest table.
 
     Left for its own bucket, a probe could cost a pass over a huge message.
     """
     tensors, count = builder.tensors, len(part.source)
     for leaf in range(count):
-        scope = part.scopes[part.scope_start[leaf] : part.scope_start[leaf + 1]]
-        tensors[leaf].axes, tensors[leaf].entries, current[leaf] = len(scope), 1.0, leaf
-        for axis, variable in enumerate(scope):
-            builder.scopes[leaf, axis] = variable
-            builder.mentions[variable] += 1
-            tensors[leaf].entries *= part.sizes[variable]
-        for variable in scope:
+        add_leaf(builder, part, leaf)
+        current[leaf] = leaf
+        for variable in builder.scopes[leaf, : tensors[leaf].axes]:
             smaller = host[variable] == 0 or tensors[leaf].entries < tensors[host[variable]].entries
             if part.source[leaf] >= 0 and smaller:
                 host[variable] = leaf
     for variable, probe in enumerate(part.probe):
         if probe and host[variable]:
-            _contract(builder, current[host[variable]], probe, count, False)
+            contract(builder, current[host[variable]], probe, count, False)
             current[host[variable]], current[probe] = count, 0
             count += 1
     for tensor in current:
@@ -189,7 +151,7 @@ def _start_with_leaves(builder: _Builder, part: Part, host: Ints, current: Ints)
 
 
 @inlined
-def _enqueue(builder: _Builder, tensor: int) -> None:
+def _enqueue(builder: Builder, tensor: int) -> None:
     position = len(builder.buckets) - 1
     for axis in range(builder.tensors[tensor].axes):
         position = min(position, builder.rank[builder.scopes[tensor, axis]])
@@ -208,14 +170,14 @@ def _sort_by_entries(tensors: Records, pending: Ints) -> None:
 
 
 @inlined
-def _contract_smallest(builder: _Builder, pending: Ints, out: int, maximise: bool) -> None:
+def _contract_smallest(builder: Builder, pending: Ints, out: int, maximise: bool) -> None:
     """Contract the first of `pending` with its cheapest partner; the rest stay sorted."""
     best, least = 1, np.inf
     for i in range(1, min(len(pending), _PARTNERS + 1) if len(pending) > 2 else 0):
         added = _only_in_first(builder, pending[0], pending[i])
         if added * builder.tensors[pending[i]].entries < least:
             best, least = i, added * builder.tensors[pending[i]].entries
-    _contract(builder, pending[best], pending[0], out, maximise)
+    contract(builder, pending[best], pending[0], out, maximise)
     entries = builder.tensors[out].entries
     while best + 1 < len(pending) and builder.tensors[pending[best + 1]].entries < entries:
         pending[best] = pending[best + 1]
@@ -224,60 +186,12 @@ def _contract_smallest(builder: _Builder, pending: Ints, out: int, maximise: boo
 
 
 @inlined
-def _only_in_first(builder: _Builder, first: int, second: int) -> float:
+def _only_in_first(builder: Builder, first: int, second: int) -> float:
     """The entries of a table over the variables that `first` has and `second` lacks."""
-    _mark(builder, second, 1)
+    mark_scope(builder, second, 1)
     entries = 1.0
     for axis in range(builder.tensors[first].axes):
         if not builder.marks[builder.scopes[first, axis]]:
             entries *= builder.sizes[builder.scopes[first, axis]]
-    _mark(builder, second, 0)
+    mark_scope(builder, second, 0)
     return entries
-
-
-@inlined
-def _mark(builder: _Builder, tensor: int, mark: int) -> None:
-    for axis in range(builder.tensors[tensor].axes):
-        builder.marks[builder.scopes[tensor, axis]] = mark
-
-
-@hot
-def _contract(builder: _Builder, a: int, b: int, out: int, maximise: bool) -> None:
-    tensors, step = builder.tensors, builder.tensors[out]
-    if tensors[a].entries < tensors[b].entries:
-        a, b = b, a
-    step.a, step.b, step.maximise, step.entries, step.terms = a, b, maximise, 1.0, 1.0
-    _mark(builder, b, 1)
-    for variable in builder.scopes[a, : tensors[a].axes]:
-        if builder.marks[variable]:
-            builder.mentions[variable] -= 1
-        else:
-            _keep_or_eliminate(builder, out, variable)
-    step.column_axes, step.columns = step.axes, step.entries
-    for variable in builder.scopes[b, : tensors[b].axes]:
-        builder.marks[variable] = 0
-        _keep_or_eliminate(builder, out, variable)
-
-
-@inlined
-def _keep_or_eliminate(builder: _Builder, out: int, variable: int) -> None:
-    step = builder.tensors[out]
-    if builder.mentions[variable] == 1 and builder.maximised[variable] == step.maximise:
-        step.terms *= builder.sizes[variable]
-    else:
-        builder.scopes[out, step.axes] = variable
-        step.axes += 1
-        step.entries *= builder.sizes[variable]
-
-
-@hot
-def _size_of(tensors: Records, leaves: int) -> Size:
-    operations = entries = largest = table_bytes = 0.0
-    for index, tensor in enumerate(tensors):
-        entries += tensor.entries
-        largest = max(largest, tensor.entries)
-        if index >= leaves:
-            operations += tensor.entries * tensor.terms
-            rows = tensor.entries / tensor.columns
-            table_bytes += 4 * tensor.columns + 16 * rows + 8 * tensor.terms
-    return Size(operations, entries, largest, table_bytes)

@@ -8,11 +8,12 @@ from typing import NamedTuple
 import numpy as np
 
 from sepset.arrays import MAX_AXES, Floats
-from sepset.engine.best import best_assignments
+from sepset.engine.dense.planning import planned
+from sepset.engine.dense.sums import summing
 from sepset.engine.factors import MAXIMISED, PAIRED, WANTED, Factors, Question
 from sepset.engine.part import Part, relevant_part
 from sepset.engine.program import Program, lay_out
-from sepset.engine.single import PATIENCE, bytes_needed, fits, solve
+from sepset.engine.single import PATIENCE, bytes_needed, fits
 from sepset.engine.tree import cheap_tree
 from sepset.errors import ImpossibleEvidence, ModelError, TooLarge
 from sepset.inference.arguments import check_count, target_names
@@ -21,26 +22,34 @@ from sepset.inference.conflict import minimal_conflict
 from sepset.inference.doubt import Doubt
 from sepset.inference.evidence import evidence_weights
 from sepset.inference.findings import Given, describe
-from sepset.limits import current_limits, too_large
+from sepset.inference.sliced import approximable, best, solved
+from sepset.limits import current_limits, limits, too_large
 from sepset.model.directed import DirectedModel
 from sepset.model.probabilities import shape_of
 from sepset.model.undirected import UndirectedModel
 from sepset.model.variable import State
 
 _NAMED = 20  # Findings that a message lists.
+_CONFLICT_SECONDS = 2.0  # For each of the many checks behind a message.
 _NO_WEIGHT = "the factors give every assignment a weight of zero"
 _NO_OUTPUT = np.zeros(0)
 
 
 class Cost(NamedTuple):
-    """What finding all the marginals takes. All are infinite if no workable order was found."""
+    """What finding all the marginals takes, under the present limits.
+
+    The amounts are infinite if no workable order was found.
+    """
 
     memory: float
-    """Bytes of working memory."""
+    """Bytes of working memory, for one slice at a time."""
     operations: float
-    """Multiply-adds in the forward pass; the backward pass takes twice as many."""
+    """Multiply-adds in the forward passes; the backward passes take twice as many."""
     largest_table: float
     """Entries."""
+    seconds: float
+    """An estimate for one core, from the operations."""
+    slices: int = 1
 
 
 class Exact:
@@ -48,6 +57,8 @@ class Exact:
 
     exact = True
     """False where answers are averages over a sampled posterior."""
+    members = 1
+    """The networks that answers are averaged over."""
 
     def __init__(self, model: DirectedModel | UndirectedModel, factors: Factors) -> None:
         self.variables = model.variables
@@ -55,6 +66,7 @@ class Exact:
         self.factors = factors
         self._count = len(self.factors.state_start) - 1
 
+    @approximable
     def query(self, target: str | Iterable[str], given: Given) -> Belief:
         if isinstance(target, str):
             position = self.variables.position(target)
@@ -73,6 +85,7 @@ class Exact:
         probs, doubt = self._solved(question, given, math.prod(shape_of(targets)))
         return Belief(targets, probs.reshape(shape_of(targets)), doubt, slice(None))
 
+    @approximable
     def marginals(self, given: Given) -> Marginals:
         question = self.question(given, slice(len(self.variables)), WANTED)
         probs, doubt = self._solved(question, given, len(question.weights))
@@ -97,6 +110,7 @@ class Exact:
         question = self.question(given, others, PAIRED)._replace(joint=np.array(joint, np.int64))
         return self._solved(question, given, rows * width)[0].reshape(rows, width)[:, 1:]
 
+    @approximable
     def most_probable(
         self, given: Given, targets: str | Iterable[str] | None, k: int
     ) -> list[tuple[dict[str, State], float]]:
@@ -105,18 +119,19 @@ class Exact:
         if log_total == -math.inf:
             raise self.impossible(given)
         positions = self.positions(self.variables if targets is None else targets)
-        budget = current_limits().memory
-        question = self.question(given, positions, MAXIMISED)
-        found, needed = best_assignments(self.factors, question, int(k), float(budget))
-        if found is None:
-            raise too_large("the best assignment of these targets", needed, budget)
+        found = best(self.factors, self.question(given, positions, MAXIMISED), int(k))
         chosen = [(position, self.variables.in_order[position]) for position in positions]
         return [
             ({v.name: v.states[states[i]] for i, v in chosen}, min(score - log_total, 0.0))
             for states, score in found
         ]
 
+    @approximable
     def log_total(self, given: Given) -> float:
+        """`log_weight`, for a verb that also has an approximate method."""
+        return self.log_weight(given)
+
+    def log_weight(self, given: Given) -> float:
         """The log of the weight of all the assignments that agree with the evidence."""
         return self._solve(self.question(given, [], 0), _NO_OUTPUT)
 
@@ -131,11 +146,12 @@ class Exact:
         question = self.question(given, slice(len(self.variables)), WANTED)
         part = relevant_part(self.factors, question)
         if part.log_constant == -math.inf:
-            return Cost(0.0, 0.0, 0.0)
-        tree = cheap_tree(part, question.roles, PATIENCE)
-        if len(tree.tensors) == 0:
-            return Cost(math.inf, math.inf, math.inf)
-        return Cost(bytes_needed(tree.size, 1), tree.size.operations, tree.size.largest)
+            return Cost(0.0, 0.0, 0.0, 0.0)
+        plan = planned(part, question.roles, summing(len(question.weights)), current_limits())
+        if len(plan.tree.tensors) == 0:
+            return Cost(math.inf, math.inf, math.inf, math.inf)
+        size, count = plan.tree.size, plan.slices
+        return Cost(plan.memory, count * size.operations, size.largest, plan.seconds, count)
 
     def member_weights(self, given: Given) -> Floats | None:
         """For a mixture of networks, each one's probability given the evidence."""
@@ -181,7 +197,8 @@ class Exact:
 
     def _rules_out(self, given: Given) -> bool:
         try:
-            return self.log_total(given) == -math.inf
+            with limits(seconds=min(current_limits().seconds, _CONFLICT_SECONDS)):
+                return self.log_total(given) == -math.inf
         except TooLarge:  # Fewer findings can mean a larger plan. Unproven, so keep them.
             return False
 
@@ -195,8 +212,4 @@ class Exact:
         return probs, None
 
     def _solve(self, question: Question, out: Floats) -> float:
-        budget = current_limits().memory
-        log_total, needed = solve(self.factors, question, float(budget), out)
-        if math.isnan(log_total):
-            raise too_large("an exact answer", needed, budget)
-        return log_total
+        return solved(self.factors, question, out)

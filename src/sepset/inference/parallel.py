@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextvars import copy_context
 from typing import TypeVar
 
 Task = TypeVar("Task")
@@ -19,7 +20,8 @@ def ordered_map(
     pending: deque[Future[Result]] = deque()
     try:
         for task in tasks:
-            pending.append(pool.submit(function, task))
+            # The context holds the caller's `sp.limits`.
+            pending.append(pool.submit(copy_context().run, function, task))
             if len(pending) > 2 * threads:
                 yield pending.popleft().result()
         while pending:

@@ -1,18 +1,26 @@
 """Exact, independent draws from a model, as frames."""
 
-from collections.abc import Iterator
+import math
+from collections.abc import Callable, Iterator
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
+from numpy.random import default_rng
 
 from sepset.arrays import Codes, Floats, Seed
+from sepset.engine.dense.planning import Demand, planned
+from sepset.engine.dense.slices import Slices
 from sepset.engine.factors import PROBED, Factors
-from sepset.engine.single import Workspace, evaluate
+from sepset.engine.part import Part, relevant_part
+from sepset.engine.program import lay_out
+from sepset.engine.single import evaluate
 from sepset.engine.traceback import draw, draw_barren
 from sepset.inference.arguments import check_count, entropy_from
 from sepset.inference.exact import Exact
 from sepset.inference.findings import Given
 from sepset.inference.parallel import ordered_map
+from sepset.inference.sliced import on_threads
 from sepset.limits import current_limits
 from sepset.model.variable import Variables
 
@@ -20,17 +28,17 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _BLOCK_CELLS = 2**21
+_SLICED_BLOCK_CELLS = 2**24
 
 
 def sampled_codes(exact: Exact, n: int, given: Given, seed: Seed) -> Iterator[Codes]:
     """Blocks of shape (variables, rows). Each has its own stream, so threads change nothing."""
     check_count(n, "the number of rows", least=0)
-    entropy, sampler = entropy_from(seed), Sampler(exact, given)
-    size = int(np.clip(_BLOCK_CELLS // len(exact.factors.state_start), 64, 16384))
-    weights = exact.member_weights(given)
+    entropy, sampler = entropy_from(seed), Sampler(exact, given, n)
+    size, weights = sampler.block_rows, exact.member_weights(given)
 
     def block(start: int) -> Codes:
-        random, rows = np.random.default_rng([*entropy, start]), min(size, n - start)
+        random, rows = default_rng([*entropy, start]), min(size, n - start)
         if weights is None:
             return sampler.draw(rows, random)
         members = random.choice(len(weights), rows, p=weights)
@@ -39,36 +47,82 @@ def sampled_codes(exact: Exact, n: int, given: Given, seed: Seed) -> Iterator[Co
             codes[:, members == member] = sampler.draw(count, random, exact.member(member))
         return codes
 
-    threads = current_limits().threads if n > size else 1
+    threads = current_limits().threads if n > size and not sampler.sliced else 1
     return ordered_map(block, range(0, max(n, 1), size), threads)
 
 
 class Sampler:
-    """A plan for drawing every variable given some evidence."""
+    """A plan for drawing every variable given some evidence, about `rows` times in all."""
 
-    def __init__(self, exact: Exact, given: Given) -> None:
+    def __init__(self, exact: Exact, given: Given, rows: int = 1) -> None:
         self._exact, self._question = exact, exact.question(given, slice(None), PROBED)
-        planned = exact.plan(self._question, "exact sampling")
-        if planned is None:
+        self._part, limits = relevant_part(exact.factors, self._question), current_limits()
+        if self._part.log_constant == -np.inf:
             raise exact.impossible(given)
-        self._part, self._program = planned
-        self._workspace = self._evaluated(exact.factors)
-        if self._workspace.log_total == -np.inf:
+        plan = planned(self._part, self._question.roles, Demand(1.0, eager=False), limits)
+        self.sliced, width = bool(plan.sliced), len(exact.factors.state_start)
+        self.block_rows = int(np.clip(_BLOCK_CELLS // width, 64, 16384))
+        if self.sliced:  # A block runs each slice that it draws from again, so blocks are large.
+            self.block_rows = max(self.block_rows, _SLICED_BLOCK_CELLS // width)
+            again = math.ceil(rows / self.block_rows) * min(rows / plan.slices, 1.0)
+            plan = plan._replace(
+                demand=Demand(1.0, runs=1 + again + 2 * min(rows, exact.members - 1))
+            )
+        if not plan.within(limits):
+            raise plan.refusal("exact sampling", limits)
+        self._slices, self._spread = Slices(exact.factors, self._question, plan), on_threads(plan)
+        self._program = None if self.sliced else lay_out(self._part, plan.roles, plan.tree)
+        self._own = self._drawer(exact.factors)
+        if self._own is None:
             raise exact.impossible(given)
 
     def draw(self, rows: int, random: np.random.Generator, values: Floats | None = None) -> Codes:
         """Under the model's own tables, or under other `values` with the same zeros."""
-        factors, workspace, part = self._exact.factors, self._workspace, self._part
+        factors, drawer = self._exact.factors, self._own
         if values is not None:
-            workspace = self._evaluated(factors := factors._replace(values=values))
-        codes = np.empty((len(part.sizes), rows), np.int32)
-        if part.sizes.any():
-            draw(factors, part, self._program, workspace, random, codes)
-        draw_barren(factors, part.sizes, random, codes)
+            drawer = self._drawer(factors := factors._replace(values=values))
+        codes = np.empty((len(self._part.sizes), rows), np.int32)
+        if self._part.sizes.any():
+            assert drawer is not None
+            drawer(random, codes)
+        draw_barren(factors, self._part.sizes, random, codes)
         return codes[: len(self._exact.variables)]
 
-    def _evaluated(self, factors: Factors) -> Workspace:
-        return evaluate(factors, self._question.weights, self._part, self._program, False)
+    def _drawer(self, factors: Factors) -> Callable[[np.random.Generator, Codes], None] | None:
+        """What draws the part's variables, once it is weighed. None if it has no weight."""
+        if self._program is None:
+            logs = np.array(list(self._spread(partial(self._weighed, factors), self._slices)))
+            if logs.max(initial=-np.inf) == -np.inf:
+                return None
+            return partial(self._draw_by_slice, factors, np.exp(logs - logs.max()))
+        workspace = evaluate(factors, self._question.weights, self._part, self._program, False)
+        if workspace.log_total == -np.inf:
+            return None
+        return partial(draw, factors, self._part, self._program, workspace)
+
+    def _weighed(self, factors: Factors, part: Part) -> float:
+        with self._slices.bench() as bench:
+            return bench.evaluate(factors, self._question.weights, part).log_total
+
+    def _draw_by_slice(
+        self, factors: Factors, weights: Floats, random: np.random.Generator, codes: Codes
+    ) -> None:
+        """Each row picks a slice by its weight, and is then drawn from that slice alone."""
+
+        def within(task: tuple[Part, int, int]) -> Codes:
+            part, count, seed = task
+            own = np.empty((len(codes), count), np.int32)
+            with self._slices.bench() as bench:
+                workspace = bench.evaluate(factors, self._question.weights, part)
+                draw(factors, part, bench.program(part), workspace, default_rng(seed), own)
+            return own
+
+        picks = random.choice(len(weights), codes.shape[1], p=weights / weights.sum())
+        counts = np.bincount(picks, minlength=len(weights)).tolist()
+        seeds, rows = random.integers(2**63, size=len(counts)), np.argsort(picks, kind="stable")
+        tasks = (task for task in zip(self._slices, counts, seeds.tolist(), strict=True) if task[1])
+        for own in self._spread(within, tasks):
+            codes[:, rows[: own.shape[1]]], rows = own, rows[own.shape[1] :]
 
 
 def to_frame(variables: Variables, codes: Codes) -> "pd.DataFrame":

@@ -4,18 +4,20 @@ import itertools
 import warnings
 from collections.abc import Iterator
 from contextlib import closing
+from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from sepset.arrays import Codes, Floats
 from sepset.data.cases import Block, Cases
-from sepset.engine.batch import Batch, CpuRunner, Pattern, Runner
+from sepset.engine.batch import Batch, CpuRunner, Pattern, Runner, Solver
 from sepset.engine.lanes import LANES
 from sepset.inference.devices import Device, check_device
 from sepset.inference.exact import Exact
 from sepset.inference.parallel import ordered_map
-from sepset.limits import current_limits, too_large
+from sepset.inference.sliced import approximable, solved
+from sepset.limits import current_limits, limits
 
 if TYPE_CHECKING:
     from sepset.engine.gpu.runner import GpuPlan
@@ -48,7 +50,8 @@ class Stream:
         self, exact: Exact, table: Cases, pattern: Pattern, strict: bool, device: Device
     ) -> None:
         self.exact, self._table, self.pattern, self._strict = exact, table, pattern, strict
-        self._threads = current_limits().threads
+        self._limits = current_limits()
+        self._threads = self._limits.threads
         self.rows, self.width = table.rows, int(pattern.wanted_states.sum())
         rows = int(np.clip(_BLOCK_CELLS // max(self.width, len(table.columns), 1), 2048, 16384))
         self._block_rows, self._device = rows - rows % LANES, device
@@ -73,7 +76,7 @@ class Stream:
         with closing(self._runner(head[0][1], rows)) as runner:
             threads = runner.threads if rows > min(runner.chunk, self._block_rows) else 1
             chunks = self._chunks(itertools.chain(head, coded), runner.chunk, whole)
-            yield from self._answered(Batch(self.pattern, runner), chunks, threads)
+            yield from self._answered(Batch(self.pattern, runner, self._limits), chunks, threads)
 
     def _runner(self, first: Codes, rows: int) -> Runner:
         if self._gpu is not None:
@@ -114,14 +117,15 @@ class Stream:
                 yield _Chunk(block, codes, cases, out, at + first)
 
     def _settle(self, batch: Batch, chunk: _Chunk, log_totals: Floats) -> None:
-        """Deal with the rows that passed a thread's share of the memory, or are impossible."""
+        """Deal with the rows that passed a thread's share, or are impossible."""
         for i in np.flatnonzero(np.isnan(log_totals)).tolist():
             case = chunk.cases[i]
-            log_totals[i], needed = batch.run_alone(
-                chunk.codes[:, case], chunk.out[:, chunk.at + i]
-            )
-            if np.isnan(log_totals[i]):
-                raise too_large(f"row {chunk.block.start + case}", needed, self.pattern.budget)
+            solver: Solver = partial(solved, work=f"row {chunk.block.start + case}")
+            solver = approximable(solver) if self.exact.exact else solver
+            with limits(*self._limits):  # Blocks may be drawn after the caller's `with` has ended.
+                log_totals[i] = batch.run_alone(
+                    chunk.codes[:, case], chunk.out[:, chunk.at + i], solver
+                )
         impossible = np.flatnonzero(log_totals == -np.inf)
         chunk.out[:, chunk.at + impossible] = np.nan
         if self._strict and len(impossible):

@@ -14,16 +14,19 @@ from typing import NamedTuple
 import numpy as np
 
 from sepset.arrays import Codes, Floats, Ints
+from sepset.engine.dense.sums import summed, summing
 from sepset.engine.ensembles.cases import Case, Ensemble, answers, completions, locate
 from sepset.engine.ensembles.requisite import requisite_weights
 from sepset.engine.ensembles.work import COPIES
 from sepset.engine.factors import Factors, Question, observe
 from sepset.engine.lanes import LANES
+from sepset.errors import TooLarge
 from sepset.inference.arguments import check_count
 from sepset.inference.dirichlets import ByNode, Dirichlets
 from sepset.inference.doubt import Doubt, Draws
 from sepset.inference.exact import Exact
 from sepset.inference.findings import Given
+from sepset.inference.sliced import on_threads, slices_for
 from sepset.limits import current_limits, too_large
 from sepset.model.directed import DirectedModel
 from sepset.model.variable import State
@@ -32,6 +35,7 @@ _NO_CELLS, _NO_AMOUNTS = np.zeros((0, 0, LANES), np.int64), np.zeros((0, 0, LANE
 _SPARE_CANDIDATES = 20
 _FEW_TARGETS = 8
 _LEAST_COMPONENTS = 5
+_UNDER_DRAWS = "an answer under many draws of the tables"
 _LOPSIDED = (
     f"a case's evidence favours fewer than {_LEAST_COMPONENTS} of the posterior's draws, "
     "so its answer is rough; fit with more draws"
@@ -62,6 +66,7 @@ class Uncertain(Exact):
         super().__init__(model, self.dirichlets.factors)
         self._components, self.exact = components, not components
         self.draws = draws or usual_draws(self.factors)
+        self.members = 1 if self.exact else self.draws
 
     @cached_property
     def concentration(self) -> Floats:
@@ -94,21 +99,21 @@ class Uncertain(Exact):
 
     def case(self, question: Question, entries: Ints | None = None, size: int = 0) -> Case | None:
         """A plan for some `entries` of an answer of this size. None if plainly impossible."""
-        planned = self.plan(question, "an answer under many draws of the tables", COPIES)
+        planned = self.plan(question, _UNDER_DRAWS, COPIES)
         if planned is None:
             return None
         case = locate(self.factors, self._numbered, question, *planned, size)
         case = case if entries is None else case._replace(places=case.places[entries])
-        needed, budget = 24.0 * len(case.places) * self.draws, current_limits().memory
-        if needed > budget:
-            raise too_large(f"{self.draws:,} draws of this answer", needed, budget)
+        self._check_answer(len(case.places))
         return case
 
-    def mixed(self, case: Case | None) -> tuple[Floats | float, float]:
+    def mixed(
+        self, question: Question, entries: Ints | None = None, size: int = 0
+    ) -> tuple[Floats | float, float]:
         """The predictive answer, and the log of the evidence's predictive probability."""
-        if case is None:
+        if (by_member := self._by_member(question, entries, size)) is None:
             return 0.0, -math.inf
-        found, log_totals = answers(case, self.means, _NO_CELLS, _NO_AMOUNTS)
+        found, log_totals = by_member
         weights, log_total = normalised_weights(log_totals)
         if weights @ weights > 1 / _LEAST_COMPONENTS:
             warnings.warn(_LOPSIDED, RuntimeWarning, stacklevel=2)
@@ -133,10 +138,8 @@ class Uncertain(Exact):
         return Draws(found[:, resampled(weights, 0.5)], float(1 / (weights @ weights)))
 
     def member_weights(self, given: Given) -> Floats | None:
-        case = None if self.exact else self.case(self.question(given, [], 0))
-        if case is None:
-            return None
-        return normalised_weights(answers(case, self.means, _NO_CELLS, _NO_AMOUNTS)[1])[0]
+        by_member = None if self.exact else self._by_member(self.question(given, [], 0), None, 0)
+        return None if by_member is None else normalised_weights(by_member[1])[0]
 
     def member(self, index: int) -> Floats:
         return np.ascontiguousarray(self.means.values[index // LANES, :, index % LANES])
@@ -153,13 +156,45 @@ class Uncertain(Exact):
         for states, _ in mean.most_probable(given, targets, 2 * k + _SPARE_CANDIDATES):
             question = self.question(given, [], 0)
             question.weights[:] *= self.question(states, [], 0).weights
-            ranked.append((states, min(self.mixed(self.case(question))[1] - log_total, 0.0)))
+            ranked.append((states, min(self.mixed(question)[1] - log_total, 0.0)))
         return sorted(ranked, key=lambda entry: -entry[1])[:k]
+
+    def _by_member(
+        self, question: Question, entries: Ints | None, size: int
+    ) -> tuple[Floats, Floats] | None:
+        """As `answers`, under each component's means. None if plainly impossible."""
+        self._check_answer(size if entries is None else len(entries))
+        try:
+            case = self.case(question, entries, size)
+        except TooLarge:
+            return self._one_by_one(question, slice(None) if entries is None else entries, size)
+        return None if case is None else answers(case, self.means, _NO_CELLS, _NO_AMOUNTS)
+
+    def _one_by_one(
+        self, question: Question, entries: Ints | slice, size: int
+    ) -> tuple[Floats, Floats]:
+        """For a plan too large for the lanes. The members share its slices."""
+        demand = summing(size)._replace(runs=self.members)
+        try:
+            slices = slices_for(self.factors, question, demand, _UNDER_DRAWS)
+        except TooLarge as error:  # With no time, it offers no approximate method: there is none.
+            raise TooLarge(str(error), error.needed, error.budget) from None
+        found, log_totals, spread = [], [], on_threads(slices.plan)
+        for index in range(self.members):
+            out, factors = np.zeros(size), self.factors._replace(values=self.member(index))
+            log_totals.append(summed(slices, out, spread, factors))
+            found.append(out[entries])
+        return np.array(found).T, np.array(log_totals)
+
+    def _check_answer(self, entries: int) -> None:
+        needed, budget = 24.0 * entries * self.draws, current_limits().memory
+        if needed > budget:
+            raise too_large(f"{self.draws:,} draws of this answer", needed, budget)
 
     def _solve(self, question: Question, out: Floats) -> float:
         if self.exact:
             return super()._solve(question, out)
-        out[:], log_total = self.mixed(self.case(question, size=len(out)))
+        out[:], log_total = self.mixed(question, size=len(out))
         return log_total
 
     def _solved(self, question: Question, given: Given, entries: int) -> tuple[Floats, Doubt]:

@@ -35,8 +35,7 @@ class UncertainRows:
         """The predictive answers (wanted states, rows), and each row's log probability."""
 
         def answer(question: Question, _: int) -> Floats:
-            case = self._uncertain.case(question, self._entries, self._size)
-            return np.append(*self._uncertain.mixed(case))
+            return np.append(*self._uncertain.mixed(question, self._entries, self._size))
 
         both = self._each(answer, 1)
         return both[:-1], np.where(self._possible, both[-1], -np.inf)

@@ -145,5 +145,5 @@ def require_whole_weights(rows: OpenRows) -> None:
 def refuse_if_impossible(exact: Exact, positions: Iterable[int], codes: Codes, row: int) -> None:
     pairs = ((exact.variables.in_order[i], code) for i, code in zip(positions, codes, strict=False))
     given = {variable.name: variable.states[code] for variable, code in pairs if code >= 0}
-    if exact.log_total(given) == -np.inf:
+    if exact.log_weight(given) == -np.inf:
         raise exact.impossible(given, row)
