@@ -4,13 +4,16 @@ import math
 from collections import Counter
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from sepset.diagnosis.case import Case
 from sepset.diagnosis.hypotheses import Hypotheses
+from sepset.diagnosis.strata import DRAWS
 from sepset.errors import DataError
 from sepset.model.variable import State
 
 _FIFTHS = (0.1, 0.3, 0.5, 0.7, 0.9)
-_LIKELY, _MOST_COUNTS = 0.99, 20
+_TAIL, _MOST_COUNTS = 0.005, 20
 
 
 class Outcome(NamedTuple):
@@ -43,9 +46,8 @@ def _of_fifths(belief: Any) -> dict[float, float]:
 
 def _of_counts(case: Case, test: str, belief: Any) -> dict[int, float]:
     """The likely counts, or those amid the fifths if they are many, each with its own chance."""
-    if test in case.observed():
-        return {round(belief.mean): 1.0}
-    low, high = map(round, belief.prediction_interval(_LIKELY))
-    values = range(low, high + 1) if high - low < _MOST_COUNTS else map(round, _of_fifths(belief))
+    drawn = belief.draws(DRAWS, seed=0).astype(int)
+    low, *middles, high = np.quantile(drawn, [_TAIL, *_FIFTHS, 1 - _TAIL], method="lower").tolist()
+    values = range(low, high + 1) if high - low < _MOST_COUNTS else dict.fromkeys(middles)
     before = case.log_total()
     return {n: math.exp(case.observing({test: n}).log_total() - before) for n in values}
