@@ -26,6 +26,10 @@ def drawing(side):
     return (ring | square | triangle | wave).astype(int)
 
 
+def with_noise(clean):
+    return clean ^ (np.random.default_rng(0).random(clean.shape) < NOISE)
+
+
 def network(noisy):
     names = np.array([f"pixel{i}" for i in range(noisy.size)], object).reshape(noisy.shape)
     across = np.column_stack([names[:, :-1].ravel(), names[:, 1:].ravel()])
@@ -41,7 +45,11 @@ def network(noisy):
 def denoised(model, shape, seconds):
     best = model.most_probable(method="approximate", seconds=seconds, seed=0)
     assignment, _ = best[0]
-    return np.reshape(list(assignment.values()), shape), best.gap
+    return pixels_of(assignment, shape), best.gap
+
+
+def pixels_of(assignment, shape):
+    return np.reshape(list(assignment.values()), shape)
 
 
 def save(pictures, path):
@@ -58,7 +66,7 @@ def save(pictures, path):
 
 def main(path="denoised.png", side=256, seconds=3):
     clean = drawing(int(side))
-    noisy = clean ^ (np.random.default_rng(0).random(clean.shape) < NOISE)
+    noisy = with_noise(clean)
     start = time.perf_counter()
     model = network(noisy)
     built = time.perf_counter()

@@ -9,7 +9,7 @@ from sepset.jit import kernel
 
 _COOLING = 8.0  # The first heat over the last.
 _BATCH_STATES = 2**18
-_STATE, _SLOT = 12.0, 2.0  # Nanoseconds.
+_STATE, _SLOT = 15.0, 2.5  # Nanoseconds.
 
 
 class Annealer:

@@ -8,6 +8,7 @@ import numpy as np
 from sepset.arrays import Codes, Flags
 from sepset.engine.approximate.field import Field, field_for
 from sepset.engine.approximate.loopy import Propagated, propagate
+from sepset.engine.buckets.blocks import Blocks
 from sepset.engine.buckets.orders import orders
 from sepset.engine.buckets.plan import Budget, fitted_plan
 from sepset.engine.buckets.search import Search
@@ -55,41 +56,42 @@ def good_assignment(
     states = np.zeros(len(question.roles), np.int32)
     if field is None:
         return Best(states, -math.inf, -math.inf)
-    search = Search(factors, question, part, field, budget, random)
-    upper, propagated = _run(search, strategy, budget, random)
-    states[search.targets] = search.best - factors.state_start[search.targets]
-    upper = search.log_weight if _proved(search, upper) else upper
-    return Best(states, search.log_weight, upper, search.moves, propagated)
+    blocks = Blocks(factors, question, part, field, budget, random)
+    search = Search(blocks, random)
+    upper, propagated = _run(blocks, search, strategy, budget, random)
+    places, log_weight = search.best
+    states[blocks.targets] = places - factors.state_start[blocks.targets]
+    upper = log_weight if _proved(field, log_weight, upper) else upper
+    return Best(states, log_weight, upper, search.moves, propagated)
 
 
 def _run(
-    search: Search, strategy: Strategy, budget: Budget, random: np.random.Generator
+    blocks: Blocks, search: Search, strategy: Strategy, budget: Budget, random: np.random.Generator
 ) -> tuple[float, Propagated | None]:
-    field, propagated = search.field, None
-    late = search.maximised[field.variables]
+    field, propagated = blocks.field, None
+    late = blocks.maximised[field.variables]
     if not late.any():
-        search.offer(search.best)
-        return search.log_weight, None
+        return search.best.log_weight, None
     if strategy.propagation:
         propagated = propagate(field, strategy.propagation * budget.seconds, maxima=True)
-        search.solve_within(field.places[_likeliest(field, propagated)])
+        search.offer(blocks.best_within(field.places[_likeliest(field, propagated)])[0])
     share = budget.share(strategy.bound)._replace(memory=budget.memory / 2)
     sized = fitted_plan(field, orders(field, late, share.work, random), share, _PASSES)
     buckets = MiniBuckets(field, sized, np.where(late, 0.0, 1.0))
     buckets.tighten(share.work)
     if strategy != MAX_PRODUCT:
-        search.fuse(search.assignment(decode(buckets).states[:, 0]))
+        search.fuse(blocks.of_states(decode(buckets).states[:, 0]))
 
     def done() -> bool:
-        content = not strategy.search and search.log_weight > -math.inf
-        return content or _proved(search, buckets.upper)
+        content = not strategy.search and search.best.log_weight > -math.inf
+        return content or _proved(field, search.best.log_weight, buckets.upper)
 
     search.improve(buckets, (strategy.search or 0.5) * budget.work, done)
     return buckets.upper, propagated
 
 
-def _proved(search: Search, upper: float) -> bool:
-    return upper == -math.inf or upper - rounding(search.field, upper) <= search.log_weight
+def _proved(field: Field, log_weight: float, upper: float) -> bool:
+    return upper == -math.inf or upper - rounding(field, upper) <= log_weight
 
 
 def _likeliest(field: Field, propagated: Propagated) -> Flags:

@@ -13,8 +13,9 @@ from sepset.jit import kernel
 
 _min_fill = kernel(elimination_order)
 
-_EFFORT = 5.0  # Nanoseconds for each of an ordering's steps.
-_EDGE = 600.0  # And about what they come to for each of a dense field's edges.
+_EFFORT = 14.0  # Nanoseconds for each of an ordering's steps.
+_FILL_EFFORT = 100  # About how many of those each edge of a wide field comes to.
+_ALWAYS = 1e7  # Nanoseconds that any budget affords.
 
 
 class Order(NamedTuple):
@@ -26,7 +27,7 @@ class Order(NamedTuple):
 def orders(field: Field, late: Flags, work: float, random: np.random.Generator) -> Iterator[Order]:
     """Orders in which the `late` variables come last, endlessly if `work` affords min-fill."""
     declared = Order(_completed(late, np.zeros(0, np.int64)), 0.0)  # It suits grids and chains.
-    if _EDGE * len(field.scopes) > max(work, 1e7):
+    if _likely_work(field) > max(work / 3, _ALWAYS):
         yield declared
         return
     yield min_fill(field, late)
@@ -44,6 +45,13 @@ def min_fill(
     graph = Part(sizes, sizes[:0], sizes[:0], tables, field.scope_start, field.scopes, 0.0)
     found = _min_fill(graph, Heuristic(sizes * ones if weighted else ones, ones + noise, late))
     return Order(_completed(late, found.order), _EFFORT * found.effort)
+
+
+def _likely_work(field: Field) -> float:
+    """Joining two variables also takes a step for each neighbour of the less connected one."""
+    degrees = np.diff(field.edge_start)[field.scopes]
+    joining = np.minimum.reduceat(degrees, field.scope_start[:-1]).sum()
+    return _EFFORT * float(_FILL_EFFORT * len(field.scopes) + joining)
 
 
 def _completed(late: Flags, start: Ints) -> Ints:

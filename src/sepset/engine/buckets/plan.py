@@ -33,7 +33,7 @@ _LARGEST = 2**30  # Entries. Offsets into a clique have 32 bits.
 _MOST_ORDERS = 200
 _SEARCH = 0.15  # The share of a budget that goes on trying orders.
 # Nanoseconds.
-_PASS_ENTRY, _PASS_TENSOR, _PLAN_AXIS, _PLAN_CALL = 40.0, 120.0, 25.0, 60_000.0
+_PASS_ENTRY, _PASS_TENSOR, _PLAN_AXIS, _PLAN_CALL = 40.0, 220.0, 18.0, 60_000.0
 
 
 class Budget(NamedTuple):

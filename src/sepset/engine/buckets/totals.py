@@ -74,9 +74,10 @@ def bounded_total(field: Field, budget: Budget, random: np.random.Generator) -> 
 def _sampled(buckets: MiniBuckets, budget: Budget, random: np.random.Generator) -> "_Tally":
     field, tally = buckets.field, _Tally(buckets.field, decode(buckets))
     variables = len(field.variables)
-    wanted = max(int(_SAMPLING * budget.work / (draw_work(buckets.plan) + _TALLY * variables)), 4)
     draw_bytes = 12 * variables + 8 * buckets.plan.sizes.max() + 64
     batch = int(np.clip(min(_BATCH_BYTES, _DRAWS_MEMORY * budget.memory) // draw_bytes, 4, 2048))
+    each = draw_work(buckets.plan, batch) / batch + _TALLY * variables
+    wanted = max(int(_SAMPLING * budget.work / each), 4)
     while tally.count < wanted and tally.effective < _ENOUGH:
         tally.add(draw(buckets, min(batch, wanted - tally.count), random))
     return tally

@@ -15,7 +15,8 @@ from sepset.engine.buckets.plan import Plan
 from sepset.engine.buckets.upper import MiniBuckets
 from sepset.jit import hot, kernel
 
-_AXIS, _STATE = 1.5, 10.0  # Nanoseconds for one draw.
+_AXIS, _STATE = 2.0, 10.0  # Nanoseconds for one draw.
+_WALK = 6  # A walk's own cost, in draws.
 
 
 class Draws(NamedTuple):
@@ -37,9 +38,9 @@ def decode(buckets: MiniBuckets) -> Draws:
     return _walked(buckets, np.zeros((len(buckets.plan.order), 1)), 0.0)
 
 
-def draw_work(plan: Plan) -> float:
+def draw_work(plan: Plan, count: int) -> float:
     scores = (_STATE * len(plan.order) + len(plan.tensors)) * plan.sizes.mean()
-    return float(_AXIS * len(plan.scopes) + scores)
+    return (count + _WALK) * float(_AXIS * len(plan.scopes) + scores)
 
 
 def _walked(buckets: MiniBuckets, uniforms: Floats, heat: float) -> Draws:

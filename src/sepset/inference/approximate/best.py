@@ -6,8 +6,8 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from sepset.engine.buckets.best import COMBINED, MAX_PRODUCT, MINI_BUCKET, Best, good_assignment
+from sepset.engine.buckets.blocks import Unweighable
 from sepset.engine.buckets.plan import Budget
-from sepset.engine.buckets.search import Unweighable
 from sepset.engine.factors import MAXIMISED
 from sepset.errors import DataError, TooLarge
 from sepset.inference.approximation import Approximated, Approximation
