@@ -40,7 +40,15 @@ def best_assignments(_):
 def bounds(_):
     title = f"Mini-bucket log Z less the published one, with tables of {LARGEST_TABLE:,} entries"
     table = Table(
-        title, "problem", "lower", "upper", "estimate", "standard error", "ESS", "seconds"
+        title,
+        "problem",
+        "lower",
+        "upper",
+        "estimate",
+        "standard error",
+        "ESS",
+        "trusted",
+        "seconds",
     )
     for stem, model, given in _problems("*.uai.PR"):
         truth = float(stem.with_suffix(".uai.PR").read_text().split()[1]) * math.log(10)
@@ -49,7 +57,14 @@ def bounds(_):
         total, seconds = _timed(bounded_total, field, budget, random)
         errors = _signed(total.lower - truth, total.upper - truth, total.estimate - truth)
         effective = round(total.effective_draws) if total.draws else None
-        table.add(stem.stem, *errors, f"{total.standard_error:.3f}", effective, seconds)
+        table.add(
+            stem.stem,
+            *errors,
+            f"{total.standard_error:.3f}",
+            effective,
+            "yes" if total.trusted else "no",
+            seconds,
+        )
 
 
 def denoising(_):

@@ -134,6 +134,14 @@ def test_few_effective_draws_are_reported():
     assert found.error >= (high - low) / 2
 
 
+def test_a_mode_that_the_draws_miss_is_not_passed_over(data):
+    """Hundreds of effective draws agree here, on a total that is 3,000 times too small."""
+    model = sp.load(data / "uai" / "Grids_13.uai.gz")
+    found = capped(model, 1024, 0.3)
+    assert not found.trusted
+    assert found.estimate == pytest.approx(767.5, abs=1)
+
+
 def test_the_tables_keep_to_the_memory_budget():
     field = field_of(potts(12, 4, 1.0, seed=0))
     tracemalloc.start()

@@ -19,15 +19,28 @@ class Annealer:
         self.scale = float(losses.mean()) if losses.any() else 1.0
         """The heat at which the tables begin to matter."""
         self._floor = -(2 * float(losses.max(initial=0.0)) + 8 * self.scale)
+        self._strides = np.empty_like(field.scopes)  # Every run fills these in.
         self.sweep_work = float(_STATE * len(field.own) + _SLOT * self._sizes[field.scopes].sum())
 
-    def annealed(
-        self, start: Codes, sweeps: int, heat: float, random: np.random.Generator
-    ) -> Codes:
-        """Cool from `heat`, and end by climbing."""
-        states, field = start.copy(), self._field
+    def restarted(self, start: Codes, work: float, random: np.random.Generator) -> Codes:
+        """The heaviest end of several runs."""
+        sweeps = work / self.sweep_work
+        runs = int(np.clip(sweeps / 100, 1, 32))
+        length = int(np.clip(sweeps / runs, 1, 1000))
+        ends = (self.annealed(start, length, random) for _ in range(runs))
+        return max(ends, key=self._log_weight)
+
+    def _log_weight(self, states: Codes) -> float:
+        field = self._field
+        entries = field.value_start[:-1].copy()
+        np.add.at(entries, field.table_of, self._strides * states[field.scopes])
+        return float(field.logs[entries].sum() + field.own[field.state_start[:-1] + states].sum())
+
+    def annealed(self, start: Codes, sweeps: int, random: np.random.Generator) -> Codes:
+        """Cool from a random heat, and end by climbing."""
+        states, field, heat = start.copy(), self._field, self.scale * 2 ** random.uniform(-1, 2)
         heats = np.append(np.geomspace(heat, heat / _COOLING, sweeps), [0.0, 0.0])
-        scratch = np.empty_like(field.value_start), np.empty_like(field.scopes)
+        scratch = np.empty_like(field.value_start), self._strides
         scores, batch = np.empty(self._sizes.max()), max(_BATCH_STATES // len(states), 4)
         for first in range(0, len(heats), batch):
             some = heats[first : first + batch]

@@ -64,8 +64,7 @@ class Search:
         """Each run is longer than the last, since nobody knows how long is enough."""
         annealer, random = self._annealer, self._random
         sweeps = int(np.clip(left / 4 / annealer.sweep_work, 2, self._sweeps))
-        heat = annealer.scale * 2 ** random.uniform(-1, 2)
-        states = annealer.annealed(self._drawn(buckets, 1), sweeps, heat, random)
+        states = annealer.annealed(self._drawn(buckets, 1), sweeps, random)
         self._enter(self._blocks.of_states(states))
         self._sweeps += max(16, self._sweeps / 16)
         self._blocks.spent += (sweeps + 2) * annealer.sweep_work

@@ -7,16 +7,18 @@ import numpy as np
 
 from sepset.arrays import Codes, Floats, Ints
 from sepset.engine.approximate.field import Field
+from sepset.engine.buckets.annealing import Annealer
 from sepset.engine.buckets.lower import lower_bound
 from sepset.engine.buckets.orders import orders
-from sepset.engine.buckets.plan import Budget, fitted_plan, plan_for
+from sepset.engine.buckets.plan import Budget, Sized, fitted_plan, plan_for
 from sepset.engine.buckets.upper import MiniBuckets, rounding
 from sepset.engine.buckets.walk import Draws, decode, draw, draw_work
 from sepset.jit import kernel
 
 _PASSES = 8  # The tables are sized so that the upper bound gets at least this many.
-_UPPER, _SAMPLING, _LOWER = 0.45, 0.3, 0.1  # Shares of the budget. The rest is for orders.
-_ENOUGH = 1e6  # Effective draws.
+_UPPER, _SAMPLING, _LOWER = 0.45, 0.3, 0.15  # Shares of the budget. The rest is for orders.
+_FEW_DRAWS, _ENOUGH = 100, 1e6  # Effective draws.
+_TIGHT = 0.01  # Bounds this close need no draws to vouch for them.
 _BATCH_BYTES, _DRAWS_MEMORY = 2**24, 0.2
 _TALLY = 6.0  # Nanoseconds for each variable of a draw.
 
@@ -29,7 +31,7 @@ class Total(NamedTuple):
     estimate: float
     """The log of the mean importance weight, held within the bounds."""
     standard_error: float
-    """Of the estimate. It is itself unreliable with few effective draws."""
+    """Of the estimate. See `trusted`."""
     draws: int
     effective_draws: float
     largest_table: int
@@ -41,6 +43,18 @@ class Total(NamedTuple):
     """(states,) The weighted draws' marginals, or the beliefs if no draw had any weight."""
     errors: Floats
     """(states,) The standard errors of `marginals`."""
+
+    @property
+    def trusted(self) -> bool:
+        """Whether the standard errors can be believed.
+
+        Even weights are not enough, since the draws may all have missed a mode. But no weight can
+        pass the upper bound, so little can have been missed once they add up to more than that.
+        """
+        if not self.draws or self.upper < self.lower + _TIGHT:
+            return True
+        covered = self.estimate + math.log(self.draws) >= self.upper
+        return covered and self.effective_draws >= _FEW_DRAWS
 
 
 def bounded_total(field: Field, budget: Budget, random: np.random.Generator) -> Total:
@@ -64,11 +78,19 @@ def bounded_total(field: Field, budget: Budget, random: np.random.Generator) -> 
         return Total(*numbers, 0, math.inf, *shape, beliefs, beliefs, zeros)
     tally = _sampled(buckets, budget, random)
     del buckets  # The lower bound's tables take their place.
-    narrow = plan_for(field, sized.plan.order, max(sized.largest_table // 4, 1))
-    lower = min(lower_bound(field, narrow, tally.best, _LOWER * budget.work), upper)
+    lower = min(_lower(field, sized, tally.best, _LOWER * budget.work, random), upper)
     estimate = max(min(upper + tally.log_mean, upper), lower)
     numbers = lower - rounding(field, lower), upper + slack, estimate, tally.standard_error
     return Total(*numbers, tally.count, tally.effective, *shape, beliefs, *tally.marginals(beliefs))
+
+
+def _lower(
+    field: Field, sized: Sized, drawn: Codes, work: float, random: np.random.Generator
+) -> float:
+    """Annealing gives a second start, which may be in a mode that no draw reached."""
+    narrow = plan_for(field, sized.plan.order, max(sized.largest_table // 8, 1))
+    annealed = Annealer(field).restarted(drawn, work / 4, random)
+    return max(lower_bound(field, narrow, start, 3 * work / 8) for start in (drawn, annealed))
 
 
 def _sampled(buckets: MiniBuckets, budget: Budget, random: np.random.Generator) -> "_Tally":

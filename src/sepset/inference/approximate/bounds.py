@@ -6,15 +6,11 @@ from sepset.inference.approximate.problem import Found, Problem
 from sepset.inference.approximation import Approximation
 from sepset.limits import current_limits
 
-_ENOUGH_DRAWS = 100  # Effective ones. With fewer, a standard error means little.
-_TIGHT = 0.01  # Bounds this close need no draws to vouch for them.
-
 
 def mini_bucket(problem: Problem) -> Found:
     budget = Budget(problem.seconds, current_limits().memory)
     total = bounded_total(problem.field, budget, problem.random)
-    width = total.upper - total.lower if total.draws else 0.0
-    trusted = total.effective_draws >= _ENOUGH_DRAWS or width < _TIGHT
+    trusted, width = total.trusted, total.upper - total.lower
     record = Approximation(
         "mini-bucket",
         converged=trusted,
