@@ -125,6 +125,19 @@ def test_a_markov_networks_probability_bounds_both_totals():
         assert model.log_prob(given, seconds=0.1, **BOUNDED) == found
 
 
+def test_large_likelihoods_take_a_log_probability_above_zero():
+    model, given = potts(4, 2, 1.0, seed=0), {"v0": sp.Likelihood({0: 50, 1: 20})}
+    found = model.log_prob(given, **BOUNDED)
+    assert (found, *found.bounds) == pytest.approx([model.log_prob(given)] * 3)
+
+
+def test_a_hub_goes_last_where_min_fill_is_not_afforded():
+    names = [f"v{i}" for i in range(5000)]
+    spokes = sp.Factor.many([("v0", name) for name in names[1:]], [[1, 2], [2, 1]])
+    found = capped(sp.MarkovNetwork(dict.fromkeys(names, (0, 1)), spokes), math.inf, 0.02)
+    assert (found.lower, found.upper) == pytest.approx([math.log(2) + 4999 * math.log(3)] * 2)
+
+
 def test_few_effective_draws_are_reported():
     model = potts(40, 2, 4.0, seed=0)  # Min-fill gives up on it.
     with pytest.warns(sp.NotConverged, match="mini-bucket"):

@@ -26,7 +26,9 @@ class Order(NamedTuple):
 
 def orders(field: Field, late: Flags, work: float, random: np.random.Generator) -> Iterator[Order]:
     """Orders in which the `late` variables come last, endlessly if `work` affords min-fill."""
-    declared = Order(_completed(late, np.zeros(0, np.int64)), 0.0)  # It suits grids and chains.
+    declared = Order(
+        _completed(field, late, np.zeros(0, np.int64)), 0.0
+    )  # It suits grids and chains.
     if _likely_work(field) > max(work / 3, _ALWAYS):
         yield declared
         return
@@ -44,7 +46,7 @@ def min_fill(
     tables = np.arange(len(field.scope_start) - 1)
     graph = Part(sizes, sizes[:0], sizes[:0], tables, field.scope_start, field.scopes, 0.0)
     found = _min_fill(graph, Heuristic(sizes * ones if weighted else ones, ones + noise, late))
-    return Order(_completed(late, found.order), _EFFORT * found.effort)
+    return Order(_completed(field, late, found.order), _EFFORT * found.effort)
 
 
 def _likely_work(field: Field) -> float:
@@ -54,8 +56,13 @@ def _likely_work(field: Field) -> float:
     return _EFFORT * float(_FILL_EFFORT * len(field.scopes) + joining)
 
 
-def _completed(late: Flags, start: Ints) -> Ints:
-    """Min-fill stops at a hopeless clique. What is left follows in declared order."""
+def _completed(field: Field, late: Flags, start: Ints) -> Ints:
+    """Min-fill stops at a hopeless clique. What is left follows as declared, with hubs last."""
     left = np.ones(len(late), np.bool_)
     left[start] = False
-    return np.concatenate([start, np.flatnonzero(left & ~late), np.flatnonzero(left & late)])
+    rest = np.flatnonzero(left)
+    if len(rest):
+        degrees = np.diff(field.edge_start)[rest] + 1
+        doublings = np.log2(np.maximum(degrees / np.median(degrees), 1)).astype(np.int64)
+        rest = rest[np.lexsort((doublings, late[rest]))]
+    return np.concatenate([start, rest])

@@ -79,9 +79,10 @@ class Approximate(Exact):
     def normalised(self, question: Question) -> Approximated:
         """The log probability of the question's evidence."""
         total = self.total(question, self._share)
-        if self.factors.directed:
-            return total
-        return difference(total, self.log_normaliser)
+        found = total if self.factors.directed else difference(total, self.log_normaliser)
+        # Likelihoods above 1 can take the answer above 0.
+        largest = np.maximum.reduceat(question.weights, self.factors.state_start[:-1])
+        return _at_most(found, float(np.log(largest[largest > 0]).sum()))
 
     @cached_property
     def log_normaliser(self) -> Approximated:
@@ -154,9 +155,14 @@ def difference(total: Approximated, normaliser: Approximated) -> Approximated:
         error = math.hypot(total.error, normaliser.error)
     if total.bounds and normaliser.bounds and total > -math.inf:
         low, high = total.bounds[0] - normaliser.bounds[1], total.bounds[1] - normaliser.bounds[0]
-        bounds = (low, min(high, 0.0))
+        bounds = (low, high)
     record = worst([total.approximation, normaliser.approximation])
-    return Approximated(min(total - normaliser, 0.0), replace(record, error=error, bounds=bounds))
+    return Approximated(total - normaliser, replace(record, error=error, bounds=bounds))
+
+
+def _at_most(number: Approximated, most: float) -> Approximated:
+    bounds = number.bounds and (min(number.bounds[0], most), min(number.bounds[1], most))
+    return Approximated(min(number, most), replace(number.approximation, bounds=bounds))
 
 
 def _by_pruning(log_total: float) -> Approximation:
