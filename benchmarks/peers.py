@@ -1,12 +1,11 @@
 """Other libraries, each used in the fastest way that its public interface allows."""
 
-import multiprocessing
 import sys
 
 import numpy as np
 import pyagrum as gum
 
-from benchmarks.timing import seconds
+from benchmarks.timing import seconds, spawned
 
 ENGINES = (gum.LazyPropagation, gum.ShaferShenoyInference)
 COMPILE_SECONDS = 60
@@ -54,19 +53,12 @@ def circuit_seconds(workload, codes):
 
 
 def _in_subprocess(workload, codes, compiler):
-    context = multiprocessing.get_context("spawn")
-    receiver, sender = context.Pipe(duplex=False)
-    process = context.Process(target=_time_circuit, args=(workload, codes, compiler, sender))
-    process.start()
-    sender.close()
-    try:
-        receiver.recv()  # Its imports and the model's translation are not counted.
-        return receiver.recv() and receiver.recv() if receiver.poll(COMPILE_SECONDS) else None
-    except EOFError:  # It ran out of memory or stack.
-        return None
-    finally:
-        process.kill()
-        process.join()
+    with spawned(_time_circuit, workload, codes, compiler) as receiver:
+        try:
+            receiver.recv()  # Its imports and the model's translation are not counted.
+            return receiver.recv() and receiver.recv() if receiver.poll(COMPILE_SECONDS) else None
+        except EOFError:  # It ran out of memory or stack.
+            return None
 
 
 def _time_circuit(workload, codes, compiler, sender):

@@ -1,8 +1,10 @@
 """Clocks and tables."""
 
 import math
+import multiprocessing
 import statistics
 import time
+from contextlib import contextmanager
 
 
 def seconds(function, *arguments):
@@ -15,6 +17,21 @@ def median_seconds(functions, repeats):
     """Each function's median time. They take turns, so that drift in the machine hits all."""
     rounds = [[seconds(function) for function in functions] for _ in range(repeats)]
     return [statistics.median(times) for times in zip(*rounds, strict=True)]
+
+
+@contextmanager
+def spawned(function, *arguments):
+    """A pipe from a fresh process. `function` gets the sending end as its last argument."""
+    context = multiprocessing.get_context("spawn")
+    receiver, sender = context.Pipe(duplex=False)
+    process = context.Process(target=function, args=(*arguments, sender))
+    process.start()
+    sender.close()
+    try:
+        yield receiver
+    finally:
+        process.kill()
+        process.join()
 
 
 def figure(value):

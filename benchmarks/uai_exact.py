@@ -2,10 +2,12 @@
 
 Each library answers each problem in a process of its own, on one thread, and is timed by the
 processor's clock once its model is built. An answer counts only if it matches the published one.
+
+pyAgrum has no log Z. Its probability of the evidence is the same thing where the factors sum to
+one, which holds for the problems that have evidence.
 """
 
 import math
-import multiprocessing
 import resource
 import time
 from typing import NamedTuple
@@ -13,10 +15,10 @@ from typing import NamedTuple
 import numpy as np
 
 import sepset as sp
-from benchmarks.timing import Table
+from benchmarks.timing import Table, spawned
 from benchmarks.workload import DATA
 
-MOST_SECONDS = 120
+MOST_SECONDS = 60
 MOST_BYTES = 8 * 10**9
 REPEAT_SECONDS = (
     1.0  # A quick answer is timed again and again for this long, and the least is kept.
@@ -35,7 +37,9 @@ def against_agrum(_):
         table = Table(f"UAI 2014, {task}", "problem", *headings, "sepset peak MB")
         for published in sorted(DATA.glob("uai/*.uai.PR")):
             stem = published.with_suffix("")
-            theirs, ours = (outcome(solver, stem, task) for solver in (with_agrum, with_sepset))
+            comparable = task != "log Z" or _numbers(stem, "evid") != ["0"]
+            theirs = outcome(with_agrum, stem, task) if comparable else Outcome("–")
+            ours = outcome(with_sepset, stem, task)
             times = [t if isinstance(t, str) else 1e3 * t for t in (theirs.seconds, ours.seconds)]
             ratio = None if str in map(type, times) else times[0] / times[1]
             table.add(stem.stem, *times, ratio, ours.megabytes)
@@ -43,15 +47,13 @@ def against_agrum(_):
 
 
 def with_sepset(network, given, task):
-    with sp.limits(threads=1):
-        sp.examples.student().marginals()
-
     def solve():
         with sp.limits(threads=1):
             if task == "log Z":
                 return network.log_partition(given) / math.log(10)
             return [belief.probs for belief in network.marginals(given).values()]
 
+    solve()  # This loads the kernels.
     return solve
 
 
@@ -75,18 +77,11 @@ def with_agrum(network, given, task):
 
 
 def outcome(solver, stem, task):
-    context = multiprocessing.get_context("spawn")
-    receiver, sender = context.Pipe(duplex=False)
-    process = context.Process(target=_measure, args=(solver, stem, task, sender))
-    process.start()
-    sender.close()
-    try:
-        return receiver.recv()
-    except EOFError:  # The system ended it, at its limit on processor time.
-        return Outcome(f"over {MOST_SECONDS} s")
-    finally:
-        process.kill()
-        process.join()
+    with spawned(_measure, solver, stem, task) as receiver:
+        try:
+            return receiver.recv()
+        except EOFError:  # The system ended it, at its limit on processor time.
+            return Outcome(f"over {MOST_SECONDS} s")
 
 
 def _measure(solver, stem, task, sender):
@@ -97,9 +92,9 @@ def _measure(solver, stem, task, sender):
     times = []
     try:
         while sum(times) < REPEAT_SECONDS:
-            start = time.process_time()
+            start = time.thread_time()
             answer = solve()
-            times.append(time.process_time() - start)
+            times.append(time.thread_time() - start)
     except Exception as error:
         full = isinstance(error, MemoryError) or "bad_alloc" in str(error)
         sender.send(Outcome("over 8 GB" if full else type(error).__name__))

@@ -24,11 +24,12 @@ _PASS_SECONDS = 0.6e-9  # For each unit of a tree's price.
 _SLICE_SECONDS, _TENSOR_SECONDS, _FRESH_BYTE_SECONDS = 100e-6, 60e-9, 0.15e-9
 _MOVE_SECONDS = 35e-9
 _ORDERING_SHARE, _ANNEALING_SHARE = 0.1, 0.2  # Of the run that they shorten.
-_SHARE_OF_LIMIT, _SEARCH_SECONDS = 0.005, (0.2, 10.0)  # So that a refusal is quick too.
+_SHARE_OF_LIMIT, _SEARCH_SECONDS = 0.005, (0.2, 5.0)  # So that a refusal is quick too.
 _FIRST_SWEEPS, _LONGEST_ROUND = 50, 0.5
 _HOT, _COLD = 0.4, 0.06
 _CACHED_BYTES = 16e6
-_NEARLY_FREE = 1.03
+_STEP_BYTES = 28.0  # The offsets of one column, one row and one term.
+_NEARLY_FREE = 1.25  # A smaller workspace wins this much work back in the caches.
 _HEAVIEST = 4096  # Only this many steps are looked at in choosing a variable.
 
 
@@ -117,7 +118,7 @@ def planned(part: Part, roles: Roles, demand: Demand, limits: Limits) -> Plan:
     if heavy:
         patience = min(_ORDERING_SHARE * plan.seconds, search / 4) * 2e9 / price(plan.tree.size)
         plan = _annealed(plan._replace(tree=cheap_tree(part, roles, patience)), search / 2)
-    return _sliced(plan, limits.memory, search / 2)
+    return _sliced(plan, limits, search / 2)
 
 
 def narrowed(part: Part, sizes: Ints, kept: Ints) -> Part:
@@ -142,10 +143,11 @@ def _annealed(plan: Plan, most_seconds: float, share: float = _ANNEALING_SHARE) 
     return plan
 
 
-def _sliced(whole: Plan, budget: int, search: float) -> Plan:
+def _sliced(whole: Plan, limits: Limits, search: float) -> Plan:
     """Slice until the plan fits, and on while that is nearly free: threads can then share it."""
-    plan, tensors = whole, len(whole.tree.tensors)
-    if not fits(Size(0.0, tensors, 1.0, 28.0 * (tensors - len(whole.part.source))), 1, budget):
+    plan, tensors, budget = whole, len(whole.tree.tensors), limits.memory
+    least = Size(0.0, tensors, 1.0, _STEP_BYTES * (tensors - len(whole.part.source)))
+    if not fits(least, 1, budget):  # Even with every tensor cut down to one number.
         return whole
     while not plan.fits(budget):
         if (thinner := _sliced_once_more(plan)) is None:
@@ -154,7 +156,7 @@ def _sliced(whole: Plan, budget: int, search: float) -> Plan:
     quickest = plan.seconds
     while plan.demand.eager and plan.memory > _CACHED_BYTES:
         thinner = _sliced_once_more(plan)
-        if thinner is None or thinner.seconds > _NEARLY_FREE * quickest:
+        if thinner is None or thinner.seconds > min(_NEARLY_FREE * quickest, limits.seconds):
             break
         plan, quickest = thinner, min(quickest, thinner.seconds)
     return plan

@@ -19,7 +19,7 @@ from sepset.jit import kernel
 Spread: TypeAlias = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
 """Like `map`, and in its order, but perhaps on threads."""
 
-_BOTH_PASSES = 2.5
+_BOTH_PASSES = 3.0
 
 
 class _Share(NamedTuple):
