@@ -144,6 +144,7 @@ def test_a_terminal_without_unicode(sepset, bundle, monkeypatch):
         ("student --best 0", "--best"),
         ("student --memory lots", "a size such as"),
         ("student --memory 1", "memory budget"),
+        ("student --seconds 0", "time limit"),
         ("student --frobnicate", "No such option"),
         ("asia -g either=yes -g tub=no -g lung=no", "either"),
         ("misconception --do A=a0", "directed"),
