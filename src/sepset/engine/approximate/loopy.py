@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sepset.arrays import Floats, Ints
-from sepset.engine.approximate.field import Field, normalised, offsets
+from sepset.engine.approximate.field import Field, normalised, offsets, spans
 from sepset.engine.approximate.messages import Messages, Scratch, sweep
 from sepset.jit import kernel
 
@@ -23,6 +23,7 @@ class Propagated(NamedTuple):
     sweeps: int
     seconds: float
     """The work that was counted."""
+    loops: bool
 
     @property
     def converged(self) -> bool:
@@ -34,12 +35,19 @@ class Propagated(NamedTuple):
         return self.messages.beliefs
 
 
-def propagate(field: Field, seconds: float, maxima: bool = False) -> Propagated:
+def propagate(
+    field: Field, seconds: float, maxima: bool = False, random: np.random.Generator | None = None
+) -> Propagated:
     """Sweep to and fro until the messages settle, or `seconds` of counted work are spent.
 
-    Two sweeps are always made. They solve a model that has no loops.
+    Two sweeps are always made. They solve a model that has no loops. With `random`, the
+    messages start at random.
     """
-    messages, scratch = _at_rest(field)
+    messages, scratch = at_rest(field)
+    if random is not None:
+        messages.logs[:] = random.normal(size=len(messages.logs))
+        receivers = spans(field.state_start[field.scopes], np.diff(messages.start))
+        np.add.at(messages.beliefs, receivers, messages.logs)
     order, loops = tables_outward(field)
     orders, price = (order[::-1].copy(), order), sweep_seconds(field)
     dampings = [damping for damping, count in _DAMPINGS for _ in range(count)]
@@ -51,7 +59,7 @@ def propagate(field: Field, seconds: float, maxima: bool = False) -> Propagated:
     if log_totals > -np.inf:  # Full damping changes nothing, so every table sees the same beliefs.
         log_totals = sweep(field, messages, scratch, order, 1.0, maxima)[1]
     log_total = _bethe(field, messages.beliefs, log_totals, maxima)
-    return Propagated(messages, log_total, residual, done + 1, (done + 2) * price)
+    return Propagated(messages, log_total, residual, done + 1, (done + 2) * price, loops)
 
 
 def sweep_seconds(field: Field) -> float:
@@ -59,10 +67,11 @@ def sweep_seconds(field: Field) -> float:
     return float(1e-5 + 1e-9 * (60 * slots + 4 * len(field.logs)))
 
 
-def _at_rest(field: Field) -> tuple[Messages, Scratch]:
+def at_rest(field: Field) -> tuple[Messages, Scratch]:
     start = offsets(np.diff(field.state_start)[field.scopes])
     slots = np.diff(start[field.scope_start]).max(initial=0)
-    scratch = Scratch(np.empty(slots), np.empty(slots), np.empty(slots), np.empty(slots, np.int64))
+    cavities, weights, fresh, moved = np.empty((4, slots))
+    scratch = Scratch(cavities, weights, fresh, np.empty(slots, np.int64), moved)
     return Messages(start, np.zeros(start[-1]), field.own.copy()), scratch
 
 

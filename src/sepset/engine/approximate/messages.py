@@ -13,6 +13,9 @@ from sepset.arrays import Floats, Ints
 from sepset.engine.approximate.field import Field
 from sepset.jit import hot, inlined, kernel
 
+RULED_OUT = 2.0
+"""Stands for how far a probability moved, when a state has just been proved impossible."""
+
 _SMALLEST_SUM = 1e-250  # Below this a sum may have lost terms, so it is taken again in logs.
 _LOWEST = -1e7  # Loops of hard constraints would drive a message down until it overflowed.
 
@@ -34,6 +37,8 @@ class Scratch(NamedTuple):
     fresh: Floats
     """The log of the table's own belief."""
     digits: Ints
+    moved: Floats
+    """For each variable, how far the new message would move it if undamped."""
 
 
 @kernel
@@ -70,7 +75,7 @@ def renew(
     residual = 0.0
     for edge in range(first, end if within > -np.inf else first):
         moved = _send(field, messages, scratch, edge, messages.start[edge] - start[0], damping)
-        residual = max(residual, moved)
+        scratch.moved[edge - first], residual = moved, max(residual, moved)
     return residual, log_total + within
 
 
@@ -96,7 +101,7 @@ def _load_cavities(
 @inlined
 def _plain_sums(field: Field, scratch: Scratch, table: int, start: Ints) -> bool:
     """False if a sum is too small to trust."""
-    cavities, weights, fresh, digits = scratch
+    cavities, weights, fresh, digits, _ = scratch
     last, slots = len(start) - 2, start[-1] - start[0]
     inner = start[last] - start[0]
     for slot in range(slots):
@@ -122,7 +127,7 @@ def _plain_sums(field: Field, scratch: Scratch, table: int, start: Ints) -> bool
 
 @inlined
 def _log_sums(field: Field, scratch: Scratch, table: int, start: Ints, maxima: bool) -> None:
-    cavities, _, fresh, digits = scratch
+    cavities, fresh, digits = scratch.cavities, scratch.fresh, scratch.digits
     last, slots = len(start) - 2, start[-1] - start[0]
     inner = start[last] - start[0]
     for slot in range(slots):
@@ -183,7 +188,7 @@ def _send(
             residual = max(residual, min(abs(odds - old_odds), 1.0) * weight)
         old = new = messages.logs[low + j]
         if fresh == -np.inf:
-            new = fresh
+            new, residual = fresh, RULED_OUT
         else:
             aim = min(max(fresh - scratch.cavities[at + j] - level, _LOWEST), -_LOWEST)
             new += (1 - damping) * (aim - old)

@@ -77,9 +77,15 @@ def weigh(program: Program, work: Work) -> None:
 
 @hot
 def _weigh_in_logs(program: Program, work: Work, lane: int) -> None:
-    logs = work.single[0][: program.start[-1]]
     for entry in range(program.start[leaf_count(program)]):
-        logs[entry] = math.log(work.values[entry, lane])
+        work.single[0, entry] = math.log(work.values[entry, lane])
+    weigh_logs(program, work, lane)
+
+
+@hot
+def weigh_logs(program: Program, work: Work, lane: int) -> None:
+    """One lane's forward pass, from the logs of its leaves in `single[0]`."""
+    logs = work.single[0][: program.start[-1]]
     forward(program, logs, work.single[2], LOG_SUMS)
     for entry, value in enumerate(logs):
         work.values[entry, lane] = value

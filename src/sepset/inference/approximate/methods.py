@@ -4,6 +4,8 @@ from collections.abc import Callable
 
 from sepset.engine.approximate.field import normalised
 from sepset.inference.approximate.bounds import mini_bucket
+from sepset.inference.approximate.gibbs import gibbs
+from sepset.inference.approximate.importance import importance
 from sepset.inference.approximate.problem import Found, Problem
 from sepset.inference.approximation import Approximation
 
@@ -18,4 +20,6 @@ METHODS: dict[str, Callable[[Problem], Found]] = {
     "approximate": loopy,
     "loopy": loopy,
     "mini-bucket": mini_bucket,
+    "importance": importance,
+    "gibbs": gibbs,
 }

@@ -1,0 +1,134 @@
+"""Importance sampling of a cutset, with the other variables summed exactly."""
+
+import itertools
+from dataclasses import dataclass
+
+import numpy as np
+
+from sepset.arrays import Floats, Ints
+from sepset.engine.approximate.blocks import Block, blocks_of, planning_seconds, width_cap
+from sepset.engine.approximate.conditional import condition, room_for
+from sepset.engine.approximate.field import normalised
+from sepset.engine.approximate.islands import ISLANDS, log_mean, pooled_means, pooled_total
+from sepset.engine.approximate.loopy import at_rest, propagate, sweep_seconds
+from sepset.engine.approximate.proposal import Guides, propose
+from sepset.engine.lanes import LANES
+from sepset.inference.approximate.problem import LEAST_ESS, Found, Problem, no_possible_state
+from sepset.inference.approximation import Approximation
+
+_MOST_BITS = 11.0
+_RESTARTS = 12
+_MOST_GUIDES = 4
+_BATCH_ENTRIES = 2**20
+_CALL_SECONDS = 3e-4
+
+
+def importance(problem: Problem) -> Found:
+    sampler = _Sampler(problem)
+    draws, found = LANES, None
+    while draws:
+        before = sampler.seconds
+        for island in range(ISLANDS):
+            sampler.add(island, draws)
+        if (found := sampler.found()) and problem.is_settled(found):
+            break
+        affordable = draws * (problem.seconds - sampler.seconds) / (sampler.seconds - before)
+        draws = int(np.clip(affordable, 0, min(3 * draws, sampler.most_draws))) // LANES * LANES
+    if found is None:
+        raise no_possible_state("importance sampling")
+    return found
+
+
+@dataclass
+class _Tally:
+    """The islands' draws so far."""
+
+    log_sums: Floats
+    """(islands,) Of the weights."""
+    means: Floats
+    """(islands, states)"""
+    log_squares: float = -np.inf
+    draws: int = 0
+
+
+class _Sampler:
+    """Where the budget allows, each island has a cutset of its own."""
+
+    def __init__(self, problem: Problem) -> None:
+        self._problem, self._field, self.seconds = problem, problem.allowed, 0.0
+        field, price = self._field, planning_seconds(self._field)
+        count = int(np.clip(0.05 * problem.seconds / price, 1, ISLANDS))
+        blocks = blocks_of(field, width_cap(field, _MOST_BITS), problem.random)
+        self._blocks = list(itertools.islice(blocks, count))
+        self._room, self._guides = room_for(self._blocks), self._distinct_guides()
+        self.seconds += (count + 1) * price
+        self.most_draws = max(_BATCH_ENTRIES // len(field.own), LANES)
+        self._messages, self._scratch = at_rest(field)
+        self._tally = _Tally(np.full(ISLANDS, -np.inf), np.zeros((ISLANDS, len(field.own))))
+
+    def add(self, island: int, draws: int) -> None:
+        tally = self._tally
+        log_weights, marginals = self._drawn(self._blocks[island % len(self._blocks)], draws)
+        tally.draws += draws
+        if (log_sum := float(log_mean(log_weights)) + np.log(draws)) == -np.inf:
+            return
+        joined = np.logaddexp(tally.log_sums[island], log_sum)
+        if len(marginals):
+            tally.means[island] *= np.exp(tally.log_sums[island] - joined)
+            tally.means[island] += np.einsum("d,ds->s", np.exp(log_weights - joined), marginals)
+        tally.log_sums[island] = joined
+        squares = log_mean(2 * log_weights) + np.log(draws)
+        tally.log_squares = np.logaddexp(tally.log_squares, squares)
+
+    def found(self) -> Found | None:
+        """None while no draw has any weight."""
+        tally = self._tally
+        if tally.log_squares == -np.inf:
+            return None
+        ess = float(np.exp(2 * np.logaddexp.reduce(tally.log_sums) - tally.log_squares))
+        log_total, log_error = pooled_total(tally.log_sums - np.log(tally.draws / ISLANDS))
+        probs, errors = pooled_means(tally.means, tally.log_sums)
+        record = Approximation("importance", ess >= LEAST_ESS, tally.draws, None, log_error, ess)
+        return Found(probs, np.hypot(errors, 1 / ess), log_total + self._field.log_constant, record)
+
+    def _drawn(self, block: Block, draws: int) -> tuple[Floats, Floats]:
+        """The log weights, and each draw's marginals if they are wanted."""
+        field, random, cut = self._field, self._problem.random, np.flatnonzero(block.probe == 0)
+        states = np.zeros((draws, len(field.variables)), np.int32)
+        guides = self._guides._replace(doubt=min(0.05, 0.5 / max(len(cut), 1)))
+        log_chances, renewed = propose(
+            field, guides, self._messages, self._scratch, cut, states, random
+        )
+        marginals = np.zeros((draws if self._problem.wants_marginals else 0, len(field.own)))
+        logs, seconds = condition(field, block, self._room, states, marginals, False, random)
+        if len(marginals):
+            marginals[np.arange(draws)[:, None], field.state_start[cut] + states[:, cut]] = 1.0
+        self.seconds += seconds + self._proposing_seconds(draws, cut, renewed)
+        return logs - log_chances, marginals
+
+    def _proposing_seconds(self, draws: int, cut: Ints, renewed: int) -> float:
+        field, guides = self._field, self._guides
+        copying = 0.3 * (guides.logs.size + guides.beliefs.size) + 2 * len(field.own)
+        each = copying + 80 * len(cut) * len(guides.logs)
+        renewing = 0.8 * renewed * sweep_seconds(field) / max(len(field.scope_start) - 1, 1)
+        return _CALL_SECONDS + 1e-9 * draws * each + renewing
+
+    def _distinct_guides(self) -> Guides:
+        """Propagation settles on one mode, so it is started again at random to find the others."""
+        problem, field = self._problem, self._field
+        runs, seconds = [problem.propagated], 0.1 * problem.seconds / _RESTARTS
+        while (
+            len(runs) <= _RESTARTS
+            and self.seconds + 4 * sweep_seconds(field) < 0.1 * problem.seconds
+        ):
+            runs.append(propagate(field, seconds, random=problem.random))
+            self.seconds += runs[-1].seconds
+        runs.sort(key=lambda run: (not run.converged, -run.log_total))
+        kept, seen = [], list[Floats]()
+        for run in runs:
+            probs = normalised(field, run.beliefs)[0]
+            distinct = all(np.abs(probs - other).max() > 0.3 for other in seen)
+            if distinct and len(kept) < _MOST_GUIDES:
+                kept.append(run.messages)
+                seen.append(probs)
+        return Guides(np.array([m.logs for m in kept]), np.array([m.beliefs for m in kept]), 0.0)
