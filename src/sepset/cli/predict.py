@@ -8,7 +8,7 @@ import typer
 
 import sepset as sp
 from sepset.atomic import expanded
-from sepset.cli import options
+from sepset.cli import approximate, options
 from sepset.cli.doubt import chosen_level, inexact_note
 from sepset.cli.findings import read_interventions
 from sepset.cli.printing import notify
@@ -21,6 +21,10 @@ def predict(
     cases: Annotated[Path, typer.Argument(metavar="CASES", help=options.TABLE_FILE)],
     targets: options.Targets = None,
     output: options.Output = None,
+    approximately: approximate.Approximate = False,
+    method: approximate.Method = None,
+    budget: approximate.Budget = None,
+    seed: approximate.Seed = None,
     level: options.Level = None,
     no_intervals: options.NoIntervals = False,
     columns: options.Columns = None,
@@ -49,6 +53,8 @@ def predict(
 
     For Parquet cases, the output may be a folder. With --scheduler it must be.
     """
+    chosen = approximate.chosen_method(approximately, method, budget, seed)
+    no_intervals = not approximate.wants_intervals(chosen, level, no_intervals)
     check_output(output, inputs=[model_name, cases])
     folder = _output_folder(output, cases, scheduler)
     with options.opened_model(model_name, memory, threads, new_groups, seconds) as model:
@@ -60,12 +66,15 @@ def predict(
             "device": device,
             "do": read_interventions(model, do),
             **options.reading(ignore, unknown, columns),
+            **chosen,
         }
         if folder is None:
             exact = _written(model, cases, how, level, output)
         else:
             exact = _written_in(folder, model, cases, how, level, scheduler)
-    if not exact:
+    if chosen:
+        notify("these probabilities are approximate; the column `approximation` says how")
+    elif not exact:
         notify(f"these {inexact_note(model)}")
 
 

@@ -7,7 +7,7 @@ from typing import Annotated, Any, NamedTuple
 import typer
 
 import sepset as sp
-from sepset.cli import continuous, options
+from sepset.cli import approximate, continuous, options
 from sepset.cli.doubt import chosen_level, has_doubt, inexact_note, is_mixed, is_sampled
 from sepset.cli.findings import read_findings, read_interventions
 from sepset.cli.options import Model
@@ -20,11 +20,13 @@ from sepset.cli.printing import (
     show,
     show_json,
 )
+from sepset.inference.approximation import worst
 
 
 class _Answer(NamedTuple):
     document: dict[str, Any]
     tables: list[list[tuple[object, ...]]]
+    approximation: sp.Approximation | None = None
 
 
 def query(
@@ -40,6 +42,10 @@ def query(
         int | None,
         typer.Option("--best", metavar="K", min=1, help="The K most probable assignments."),
     ] = None,
+    approximately: approximate.Approximate = False,
+    method: approximate.Method = None,
+    budget: approximate.Budget = None,
+    seed: approximate.Seed = None,
     level: options.Level = None,
     no_intervals: options.NoIntervals = False,
     as_json: options.Json = False,
@@ -49,6 +55,8 @@ def query(
     seconds: options.Seconds = None,
 ) -> None:
     """Give the distributions of some variables, given findings on others."""
+    how = approximate.chosen_method(approximately, method, budget, seed)
+    no_intervals = not approximate.wants_intervals(how, level, no_intervals)
     if joint and (best or not targets):
         raise typer.BadParameter("it needs --target, and excludes --best", param_hint="--joint")
     if best and level is not None:
@@ -57,16 +65,21 @@ def query(
     with options.opened_model(model_name, memory, threads, new_groups, seconds) as model:
         level = chosen_level(model, level, not no_intervals)
         findings = read_findings(model, given, any_of, likelihoods, evidence)
-        case = {"given": findings, "do": read_interventions(model, do)}
+        case = {"given": findings, "do": read_interventions(model, do), **how}
         if best:
             answer = _best(model, names, case, best)
         else:
             answer = (_joint if joint else _marginals)(model, names, case, level)
+    _show(model, answer, as_json)
+
+
+def _show(model: Model, answer: _Answer, as_json: bool) -> None:
+    document, tables, record = answer
     if as_json:
-        show_json(finite(answer.document))
-    else:
-        show([line for rows in answer.tables for line in ("", *aligned(rows))][1:])
-        show([] if answer.document["exact"] else ["", f"These {inexact_note(model)}."])
+        return show_json(finite(document | approximate.facts(record)))
+    show([line for rows in tables for line in ("", *aligned(rows))][1:])
+    note = f"are approximate: {record}" if record else inexact_note(model)
+    return show([] if document["exact"] else ["", f"These {note}."])
 
 
 def _marginals(
@@ -81,25 +94,31 @@ def _marginals(
         if isinstance(belief, sp.ContinuousBelief)
     }
     discrete = {name: belief for name, belief in beliefs.items() if name not in found}
-    document, tables = _discrete_marginals(discrete, level if has_doubt(model) else None)
+    document, tables, record = _discrete_marginals(discrete, level if has_doubt(model) else None)
     document = {"exact": all(belief.exact for belief in beliefs.values()), **document}
     if found:
         document |= _level(level) | {"continuous": found}
         by_columns = {continuous.columns_of(model, [name]): each for name, each in found.items()}
         tables = [*(tables if discrete else ()), *continuous.tables(by_columns, level)]
-    return _Answer(document, tables)
+    return _Answer(document, tables, record)
 
 
 def _discrete_marginals(beliefs: Mapping[str, sp.Belief], level: float | None) -> _Answer:
-    rows: list[tuple[object, ...]] = [("variable", "state", *_headings(level))]
+    records = [belief.approximation for belief in beliefs.values() if belief.approximation]
+    record = worst(records) if records else None
+    rows: list[tuple[object, ...]] = [("variable", "state", *_headings(level, record))]
     for name, belief in beliefs.items():
-        for position, (state, cells) in enumerate(zip(belief, _cells(belief, level), strict=True)):
+        for position, (state, cells) in enumerate(
+            zip(belief, _cells(belief, level, record), strict=True)
+        ):
             rows.append(("" if position else name, state, *cells))
     document: dict[str, Any] = {
         "marginals": {name: _by_text(belief) for name, belief in beliefs.items()},
     }
+    if record and record.error is not None:
+        document["errors"] = {name: _by_text(each.errors or {}) for name, each in beliefs.items()}
     if level is None:
-        return _Answer(document, [rows])
+        return _Answer(document, [rows], record)
     intervals = {name: _by_text(each.credible_interval(level)) for name, each in beliefs.items()}
     splits = {name: _split(belief) for name, belief in beliefs.items()}
     document |= {"level": level, "intervals": intervals, "entropy": splits}
@@ -133,11 +152,14 @@ def _discrete_joint(belief: sp.Belief, names: list[str], level: float | None) ->
         {"states": dict(zip(names, states, strict=True)), "probability": probability}
         for states, probability in belief.items()
     ]
-    pairs = zip(belief, _cells(belief, level), strict=True)
-    rows = [(*names, *_headings(level)), *((*states, *cells) for states, cells in pairs)]
+    for entry, error in zip(entries, (belief.errors or {}).values(), strict=False):
+        entry["error"] = error
+    record = belief.approximation
+    pairs = zip(belief, _cells(belief, level, record), strict=True)
+    rows = [(*names, *_headings(level, record)), *((*states, *cells) for states, cells in pairs)]
     document = {"exact": belief.exact, "joint": entries}
     if level is None:
-        return _Answer(document, [rows])
+        return _Answer(document, [rows], record)
     for entry, interval in zip(entries, belief.credible_interval(level).values(), strict=True):
         entry["interval"] = interval
     document |= {"level": level, "entropy": _split(belief)}
@@ -148,19 +170,24 @@ def _by_text(by_state: Mapping[Any, Any]) -> dict[str, Any]:
     return {str(state): value for state, value in by_state.items()}
 
 
-def _headings(level: float | None) -> tuple[str, ...]:
+def _headings(level: float | None, record: sp.Approximation | None) -> tuple[str, ...]:
+    if record and record.error is not None:
+        return ("probability", "standard error", "")
     return ("probability", *(() if level is None else [interval_heading(level)]), "")
 
 
-def _cells(belief: sp.Belief, level: float | None) -> Iterable[tuple[str, ...]]:
-    """For each state: its probability, any interval, and a bar."""
+def _cells(
+    belief: sp.Belief, level: float | None, record: sp.Approximation | None
+) -> Iterable[tuple[str, ...]]:
+    """For each state: its probability, any interval or standard error, and a bar."""
     cells = map(probability_cells, belief.values())
-    if level is None:
+    if record and record.error is not None:
+        doubts = [f"{error:.2g}" for error in (belief.errors or {}).values()]
+    elif level is not None:
+        doubts = list(map(interval_cell, belief.credible_interval(level).values()))
+    else:
         return cells
-    return (
-        (number, interval_cell(ends), bar)
-        for (number, bar), ends in zip(cells, belief.credible_interval(level).values(), strict=True)
-    )
+    return ((number, doubt, bar) for (number, bar), doubt in zip(cells, doubts, strict=True))
 
 
 def _split(belief: sp.Belief) -> dict[str, float]:
@@ -186,6 +213,8 @@ def _best(model: Model, names: list[str], case: dict[str, Any], k: int) -> _Answ
         ("",) * (len(ranked) + 1),
         *((name, *(states[name] for states, _ in ranked)) for name in ranked[0][0]),
     ]
+    if record := getattr(ranked[0][1], "approximation", None):
+        return _Answer({"exact": False, "best": entries}, [rows], record)
     exact = (
         model.query(list(ranked[0][0]), **case).exact if is_mixed(model) else not is_sampled(model)
     )

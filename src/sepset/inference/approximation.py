@@ -2,6 +2,7 @@
 
 import math
 import warnings
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from numbers import Real
 from typing import Any, Literal, NamedTuple, Self, TypeAlias, get_args
@@ -85,6 +86,26 @@ class Approximation:
 
     def __repr__(self) -> str:
         return f"Approximation({self})"
+
+
+def worst(records: Iterable[Approximation]) -> Approximation:
+    """One record for an answer that took several runs."""
+    each = list(records)
+
+    def known(name: str) -> list[float]:
+        return [getattr(one, name) for one in each if getattr(one, name) is not None]
+
+    return replace(
+        each[0],
+        method=" + ".join(dict.fromkeys(m for one in each for m in one.method.split(" + "))),
+        converged=all(one.converged for one in each),
+        iterations=sum(one.iterations for one in each),
+        residual=max(known("residual"), default=None),
+        error=max(known("error"), default=None),
+        ess=min(known("ess"), default=None),
+        r_hat=max(known("r_hat"), default=None),
+        bounds=None,
+    )
 
 
 class Rough(NamedTuple):

@@ -15,8 +15,8 @@ from sepset.errors import DataError
 from sepset.inference.approximate.best import most_probable
 from sepset.inference.approximate.joint import joint_by_chain_rule
 from sepset.inference.approximate.methods import METHODS
-from sepset.inference.approximate.problem import Found, Problem, worst
-from sepset.inference.approximation import Approximated, Approximation, Request, Rough
+from sepset.inference.approximate.problem import Found, Problem
+from sepset.inference.approximation import Approximated, Approximation, Request, Rough, worst
 from sepset.inference.belief import Belief, Marginals
 from sepset.inference.exact import Exact
 from sepset.inference.findings import Given

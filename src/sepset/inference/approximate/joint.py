@@ -7,7 +7,8 @@ import numpy as np
 
 from sepset.engine.factors import NEEDED, WANTED, Question
 from sepset.errors import TooLarge
-from sepset.inference.approximate.problem import Found, worst
+from sepset.inference.approximate.problem import Found
+from sepset.inference.approximation import worst
 
 if TYPE_CHECKING:
     from sepset.inference.approximate.answerer import Approximate

@@ -1,7 +1,5 @@
 """What every approximate method takes and returns."""
 
-from collections.abc import Iterable
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -73,24 +71,4 @@ def no_possible_state(method: str) -> TooLarge:
     return TooLarge(
         f"{method} found no assignment that the tables' zeros allow, and could not prove that "
         "there is none; allow more seconds, try another method, or soften the model"
-    )
-
-
-def worst(records: Iterable[Approximation]) -> Approximation:
-    """One record for an answer that took several runs."""
-    each = list(records)
-
-    def known(name: str) -> list[float]:
-        return [getattr(one, name) for one in each if getattr(one, name) is not None]
-
-    return replace(
-        each[0],
-        method=" + ".join(dict.fromkeys(m for one in each for m in one.method.split(" + "))),
-        converged=all(one.converged for one in each),
-        iterations=sum(one.iterations for one in each),
-        residual=max(known("residual"), default=None),
-        error=max(known("error"), default=None),
-        ess=min(known("ess"), default=None),
-        r_hat=max(known("r_hat"), default=None),
-        bounds=None,
     )

@@ -11,8 +11,8 @@ from sepset.data.cases import Block, Cases
 from sepset.engine.factors import WANTED, Question, observe
 from sepset.errors import DataError
 from sepset.inference.approximate.answerer import Approximate
-from sepset.inference.approximate.problem import Found, worst
-from sepset.inference.approximation import Approximated, Approximation, Rough
+from sepset.inference.approximate.problem import Found
+from sepset.inference.approximation import Approximated, Approximation, Rough, worst
 from sepset.inference.devices import Device
 from sepset.inference.parallel import ordered_map
 from sepset.inference.prediction import Prediction
