@@ -35,6 +35,7 @@ PARTS = {
     "best": ("uai_best:best_assignments", ("asia",)),
     "bounds": ("uai_best:bounds", ("asia",)),
     "denoise": ("uai_best:denoising", ("asia",)),
+    "uai-approximate": ("uai_approximate:against_agrum", None),
     "process": ("startup:whole_process", ("alarm", "pathfinder")),
     "uai-exact": ("uai_exact:against_agrum", None),
     "circuits": ("inference:circuits", None),

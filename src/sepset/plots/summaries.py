@@ -76,7 +76,7 @@ def has_doubt(belief: Belief | ContinuousBelief) -> bool:
 
 
 def notes_on(cards: Sequence[Card], level: float | None, exact: bool) -> list[str]:
-    notes = [] if exact else ["These are Monte Carlo averages."]
+    notes = [] if exact else ["These are not exact."]
     if level is not None and any(row.interval for card in cards for row in card.rows):
         notes.append(f"Whiskers are {percent(level)} credible intervals.")
     return notes

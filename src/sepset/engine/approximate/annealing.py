@@ -13,9 +13,9 @@ import numpy as np
 
 from sepset.arrays import Codes, Floats, Ints
 from sepset.engine.approximate.blocks import Block
-from sepset.engine.approximate.conditional import condition, room_for
 from sepset.engine.approximate.field import Field
 from sepset.engine.approximate.islands import ISLANDS, effective_size, log_mean
+from sepset.engine.ensembles.conditional import condition, room_for
 from sepset.jit import kernel
 
 _CALL_SECONDS = 1.5e-4
@@ -165,7 +165,7 @@ def _scores(field: Field, states: Codes) -> Floats:
         for table in range(len(field.scope_start) - 1):
             entry = 0
             for edge in range(field.scope_start[table], field.scope_start[table + 1]):
-                variable = np.uint64(field.scopes[edge])
+                variable = field.scopes[edge]
                 entry = entry * (state_start[variable + 1] - state_start[variable]) + row[variable]
             value = field.logs[field.value_start[table] + entry]
             total, zeros = total + (value if value > -np.inf else 0.0), zeros + (value == -np.inf)

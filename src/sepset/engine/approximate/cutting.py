@@ -5,7 +5,7 @@ cut, which takes it out of every table at once.
 """
 
 import heapq
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -56,7 +56,7 @@ def cutset(field: Field, bits: Floats, cap: float, appeal: Floats, noise: Floats
         _add(graph, table, field.scopes[field.scope_start[table] : field.scope_start[table + 1]])
     cut, keys = np.zeros(n, np.bool_), np.zeros(n)
     # After a comprehension, Numba would drop the writes to `graph` below as dead code.
-    waiting = list(zip(keys, range(n)))  # noqa: B905
+    waiting: list[tuple[float, Any]] = list(zip(keys, range(n)))  # noqa: B905
     while waiting:
         key, variable = heapq.heappop(waiting)
         if graph.gone[variable] or key != keys[variable]:

@@ -43,7 +43,8 @@ def pooled_means(means: Floats, log_weights: Floats) -> tuple[Floats, Floats]:
 
 
 def _shares(logs: Floats) -> Floats:
-    return np.exp(logs - log_mean(logs)[..., None]) / logs.shape[-1]
+    shares: Floats = np.exp(logs - log_mean(logs)[..., None]) / logs.shape[-1]
+    return shares
 
 
 def _without_each(values: Floats) -> Floats:

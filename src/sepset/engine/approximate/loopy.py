@@ -36,18 +36,25 @@ class Propagated(NamedTuple):
 
 
 def propagate(
-    field: Field, seconds: float, maxima: bool = False, random: np.random.Generator | None = None
+    field: Field,
+    seconds: float,
+    maxima: bool = False,
+    lean: Floats | None = None,
+    resume: Propagated | None = None,
 ) -> Propagated:
     """Sweep to and fro until the messages settle, or `seconds` of counted work are spent.
 
-    Two sweeps are always made. They solve a model that has no loops. With `random`, the
-    messages start at random.
+    Two sweeps are always made. They solve a model that has no loops. Every message to a state
+    starts at its `lean`, or else where the run to `resume` left it.
     """
     messages, scratch = at_rest(field)
-    if random is not None:
-        messages.logs[:] = random.normal(size=len(messages.logs))
-        receivers = spans(field.state_start[field.scopes], np.diff(messages.start))
-        np.add.at(messages.beliefs, receivers, messages.logs)
+    if lean is not None:
+        messages.logs[:] = lean[spans(field.state_start[field.scopes], np.diff(messages.start))]
+        messages.beliefs[:] += lean * np.repeat(
+            np.diff(field.edge_start), np.diff(field.state_start)
+        )
+    elif resume is not None:
+        messages.logs[:], messages.beliefs[:] = resume.messages.logs, resume.beliefs
     order, loops = tables_outward(field)
     orders, price = (order[::-1].copy(), order), sweep_seconds(field)
     dampings = [damping for damping, count in _DAMPINGS for _ in range(count)]

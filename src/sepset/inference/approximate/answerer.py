@@ -42,8 +42,6 @@ class Approximate(Exact):
                 "a sampled posterior is a mixture of many networks, which the approximate methods "
                 "cannot answer; `mean_network()` is one network near it"
             )
-        if request.method not in METHODS:
-            raise DataError(f"the method {request.method!r} is not available")
         super().__init__(model, lowered.factors)
         self.request = request
 

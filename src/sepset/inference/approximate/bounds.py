@@ -1,5 +1,7 @@
 """The method "mini-bucket": a log total between true bounds, and marginals."""
 
+import math
+
 from sepset.engine.buckets.plan import Budget
 from sepset.engine.buckets.totals import bounded_total
 from sepset.inference.approximate.problem import Found, Problem
@@ -7,8 +9,8 @@ from sepset.inference.approximation import Approximation
 from sepset.limits import current_limits
 
 
-def mini_bucket(problem: Problem) -> Found:
-    budget = Budget(problem.seconds, current_limits().memory)
+def mini_bucket(problem: Problem, largest_table: float = math.inf) -> Found:
+    budget = Budget(problem.seconds, current_limits().memory, largest_table)
     total = bounded_total(problem.field, budget, problem.random)
     trusted, width = total.trusted, total.upper - total.lower
     record = Approximation(

@@ -1,6 +1,7 @@
 """Blocked Gibbs sampling, in chains that annealing has spread over the model's modes."""
 
 import math
+from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +12,8 @@ from sepset.engine.approximate.blocks import Block, blocks_of, planning_seconds,
 from sepset.engine.approximate.islands import ISLANDS, effective_size, pooled_means, pooled_total
 from sepset.engine.approximate.loopy import propagate
 from sepset.engine.lanes import LANES
-from sepset.inference.approximate.problem import LEAST_ESS, Found, Problem, no_possible_state
+from sepset.inference.approximate.importance import importance
+from sepset.inference.approximate.problem import LEAST_ESS, Found, NoPossibleState, Problem
 from sepset.inference.approximation import Approximation
 from sepset.limits import current_limits
 
@@ -20,6 +22,7 @@ _MOST_BLOCKS = 32
 _LEAST_STEPS = 4
 _LEAST_ISLANDS = 6  # The effective number of islands below which their spread says little.
 _PILOT_STEPS = 200
+_WITNESS_SHARE = 0.1
 _SLACK = 1e-3  # Added to a state's variance, so that a very rare state cannot fail a check alone.
 
 
@@ -31,10 +34,18 @@ class _Round(NamedTuple):
     """Whether each chain by itself agreed with the rest."""
 
 
-def gibbs(problem: Problem) -> Found:
+def checked_gibbs(problem: Problem) -> Found:
+    """Annealing can pass a mode by. A little importance sampling shows whether Z is larger."""
+    witness = None
+    with suppress(NoPossibleState):
+        witness = importance(problem._replace(seconds=_WITNESS_SHARE * problem.seconds))
+    return gibbs(problem._replace(seconds=(1 - _WITNESS_SHARE) * problem.seconds), witness)
+
+
+def gibbs(problem: Problem, witness: Found | None) -> Found:
     """A pilot run finds the path. Longer runs follow, until the errors or the budget are gone."""
     mover = _mover(problem)
-    floor = _log_floor(problem, mover)
+    floor = max(_log_floor(problem, mover), witness.floor if witness else -math.inf)
     size = 4 if mover.step_seconds(4 * ISLANDS) * _PILOT_STEPS < problem.seconds / 4 else 1
     affordable = problem.seconds - mover.seconds
     steps = int(affordable / mover.step_seconds(size * ISLANDS))
@@ -49,13 +60,8 @@ def gibbs(problem: Problem) -> Found:
             if last.found is not None and problem.is_settled(last.found):
                 break
     if last.found is None:
-        raise no_possible_state("Gibbs sampling")
+        raise NoPossibleState.by("Gibbs sampling")
     return last.found
-
-
-def least_seconds(problem: Problem) -> float:
-    """Roughly the budget below which the chains would be too short to be of use."""
-    return 1200 * planning_seconds(problem.field) / 3
 
 
 def _mover(problem: Problem) -> Mover:
@@ -74,7 +80,7 @@ def _mover(problem: Problem) -> Mover:
 
 
 def _log_floor(problem: Problem, mover: Mover) -> float:
-    """Annealing can miss a narrow peak. Propagation may find it, and so prove Z to be larger."""
+    """Propagation may find a narrow peak, whose weight alone is a lower bound."""
     field, best = mover.field, propagate(mover.field, 0.02 * problem.seconds, maxima=True)
     owners = np.repeat(np.arange(len(field.variables)), np.diff(field.state_start))
     peaks = [
@@ -120,7 +126,9 @@ def _judged(
     r_hat = math.sqrt(1 + (means.var(axis=0, ddof=1) / variances).max())
     converged = sound and (mixed or weighed) and ess >= LEAST_ESS
     record = Approximation("gibbs", converged, len(path) + steps, None, log_error, ess, r_hat)
-    return _Round(Found(probs, np.hypot(errors, 1 / draws), log_total, record), path, mixed)
+    overlooked = 0.0 if sound else -math.expm1(log_total - floor)  # That share of the weight.
+    errors = np.hypot(errors, max(1 / draws, overlooked / 2))
+    return _Round(Found(probs, errors, log_total, record), path, mixed)
 
 
 def _agree(chains: Floats) -> bool:

@@ -7,18 +7,16 @@ import numpy as np
 
 from sepset.arrays import Floats, Ints
 from sepset.engine.approximate.blocks import Block, blocks_of, planning_seconds, width_cap
-from sepset.engine.approximate.conditional import condition, room_for
-from sepset.engine.approximate.field import normalised
 from sepset.engine.approximate.islands import ISLANDS, log_mean, pooled_means, pooled_total
-from sepset.engine.approximate.loopy import at_rest, propagate, sweep_seconds
+from sepset.engine.approximate.loopy import at_rest, sweep_seconds
+from sepset.engine.approximate.modes import modes
 from sepset.engine.approximate.proposal import Guides, propose
+from sepset.engine.ensembles.conditional import condition, room_for
 from sepset.engine.lanes import LANES
-from sepset.inference.approximate.problem import LEAST_ESS, Found, Problem, no_possible_state
+from sepset.inference.approximate.problem import LEAST_ESS, Found, NoPossibleState, Problem
 from sepset.inference.approximation import Approximation
 
 _MOST_BITS = 11.0
-_RESTARTS = 12
-_MOST_GUIDES = 4
 _BATCH_ENTRIES = 2**20
 _CALL_SECONDS = 3e-4
 
@@ -35,7 +33,7 @@ def importance(problem: Problem) -> Found:
         affordable = draws * (problem.seconds - sampler.seconds) / (sampler.seconds - before)
         draws = int(np.clip(affordable, 0, min(3 * draws, sampler.most_draws))) // LANES * LANES
     if found is None:
-        raise no_possible_state("importance sampling")
+        raise NoPossibleState.by("importance sampling")
     return found
 
 
@@ -55,13 +53,18 @@ class _Sampler:
     """Where the budget allows, each island has a cutset of its own."""
 
     def __init__(self, problem: Problem) -> None:
-        self._problem, self._field, self.seconds = problem, problem.allowed, 0.0
+        self._problem, self._field = problem, problem.allowed
         field, price = self._field, planning_seconds(self._field)
         count = int(np.clip(0.05 * problem.seconds / price, 1, ISLANDS))
         blocks = blocks_of(field, width_cap(field, _MOST_BITS), problem.random)
         self._blocks = list(itertools.islice(blocks, count))
-        self._room, self._guides = room_for(self._blocks), self._distinct_guides()
-        self.seconds += (count + 1) * price
+        ends, searching = modes(field, problem.propagated, 0.1 * problem.seconds, problem.random)
+        logs, beliefs = [end.messages.logs for end in ends], [end.beliefs for end in ends]
+        self._room, self._guides = (
+            room_for(self._blocks),
+            Guides(np.array(logs), np.array(beliefs), 0.0),
+        )
+        self.seconds = searching + (count + 1) * price
         self.most_draws = max(_BATCH_ENTRIES // len(field.own), LANES)
         self._messages, self._scratch = at_rest(field)
         self._tally = _Tally(np.full(ISLANDS, -np.inf), np.zeros((ISLANDS, len(field.own))))
@@ -112,23 +115,3 @@ class _Sampler:
         each = copying + 80 * len(cut) * len(guides.logs)
         renewing = 0.8 * renewed * sweep_seconds(field) / max(len(field.scope_start) - 1, 1)
         return _CALL_SECONDS + 1e-9 * draws * each + renewing
-
-    def _distinct_guides(self) -> Guides:
-        """Propagation settles on one mode, so it is started again at random to find the others."""
-        problem, field = self._problem, self._field
-        runs, seconds = [problem.propagated], 0.1 * problem.seconds / _RESTARTS
-        while (
-            len(runs) <= _RESTARTS
-            and self.seconds + 4 * sweep_seconds(field) < 0.1 * problem.seconds
-        ):
-            runs.append(propagate(field, seconds, random=problem.random))
-            self.seconds += runs[-1].seconds
-        runs.sort(key=lambda run: (not run.converged, -run.log_total))
-        kept, seen = [], list[Floats]()
-        for run in runs:
-            probs = normalised(field, run.beliefs)[0]
-            distinct = all(np.abs(probs - other).max() > 0.3 for other in seen)
-            if distinct and len(kept) < _MOST_GUIDES:
-                kept.append(run.messages)
-                seen.append(probs)
-        return Guides(np.array([m.logs for m in kept]), np.array([m.beliefs for m in kept]), 0.0)

@@ -2,24 +2,16 @@
 
 from collections.abc import Callable
 
-from sepset.engine.approximate.field import normalised
 from sepset.inference.approximate.bounds import mini_bucket
-from sepset.inference.approximate.gibbs import gibbs
+from sepset.inference.approximate.choice import chosen
+from sepset.inference.approximate.gibbs import checked_gibbs
 from sepset.inference.approximate.importance import importance
-from sepset.inference.approximate.problem import Found, Problem
-from sepset.inference.approximation import Approximation
-
-
-def loopy(problem: Problem) -> Found:
-    run = problem.propagated
-    record = Approximation("loopy", run.converged, run.sweeps, run.residual)
-    return Found(normalised(problem.field, run.beliefs)[0], None, run.log_total, record)
-
+from sepset.inference.approximate.problem import Found, Problem, loopy
 
 METHODS: dict[str, Callable[[Problem], Found]] = {
-    "approximate": loopy,
+    "approximate": chosen,
     "loopy": loopy,
-    "mini-bucket": mini_bucket,
     "importance": importance,
-    "gibbs": gibbs,
+    "gibbs": checked_gibbs,
+    "mini-bucket": mini_bucket,
 }

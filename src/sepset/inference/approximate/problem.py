@@ -1,11 +1,12 @@
 """What every approximate method takes and returns."""
 
-from typing import NamedTuple
+import math
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from sepset.arrays import Floats
-from sepset.engine.approximate.field import Field
+from sepset.engine.approximate.field import Field, normalised
 from sepset.engine.approximate.loopy import Propagated
 from sepset.engine.factors import WANTED, Factors, Question
 from sepset.engine.part import Part
@@ -42,18 +43,16 @@ class Problem(NamedTuple):
         own = np.where(self.propagated.beliefs > -np.inf, self.field.own, -np.inf)
         return self.field._replace(own=own)
 
-    def error_of(self, found: "Found") -> float:
-        """The largest standard error in what was asked."""
+    def errors_of(self, found: "Found") -> Floats:
+        """A sampler's standard errors in what was asked."""
         if not self.wants_marginals or found.errors is None:
-            return np.inf if found.approximation.error is None else found.approximation.error
+            return np.array([found.approximation.error], float)
         wanted = self.question.roles[self.field.variables] & WANTED == WANTED
-        return float(
-            found.errors[np.repeat(wanted, np.diff(self.field.state_start))].max(initial=0)
-        )
+        return found.errors.compress(np.repeat(wanted, np.diff(self.field.state_start)))
 
     def is_settled(self, found: "Found") -> bool:
         negligible = _NEGLIGIBLE if self.wants_marginals else _NEGLIGIBLE_IN_LOGS
-        return found.approximation.converged and self.error_of(found) <= negligible
+        return found.approximation.converged and bool((self.errors_of(found) <= negligible).all())
 
 
 class Found(NamedTuple):
@@ -66,9 +65,37 @@ class Found(NamedTuple):
     approximation: Approximation
     """Its `error` and `bounds` are the log total's."""
 
+    @property
+    def floor(self) -> float:
+        """What a sampler's log total all but certainly exceeds.
 
-def no_possible_state(method: str) -> TooLarge:
-    return TooLarge(
-        f"{method} found no assignment that the tables' zeros allow, and could not prove that "
-        "there is none; allow more seconds, try another method, or soften the model"
-    )
+        An unbiased estimate of Z is e^5 times too large less than once in a hundred.
+        """
+        record = self.approximation
+        margin = min(4 * (record.error or 0.0), 5.0) if record.converged else 5.0
+        return max(self.log_total - margin, record.bounds[0] if record.bounds else -math.inf)
+
+    @property
+    def ceiling(self) -> float:
+        """What the log total stays below, if the sampler has overlooked nothing."""
+        return self.log_total + 4 * (self.approximation.error or 0.0) + 0.02
+
+
+class NoPossibleState(TooLarge):
+    """The search ran out of time, which does not show that the evidence is impossible."""
+
+    @classmethod
+    def by(cls, method: str) -> Self:
+        return cls(
+            f"{method} found no assignment that the tables' zeros allow, and could not prove that "
+            "there is none; allow more seconds, try another method, or soften the model"
+        )
+
+
+def loopy(problem: Problem) -> Found:
+    """The propagation that guides the other methods, as an answer."""
+    run = problem.propagated
+    record = Approximation("loopy", run.converged, run.sweeps, run.residual)
+    if run.log_total == -math.inf:
+        return Found(np.zeros(len(run.beliefs)), None, run.log_total, record)
+    return Found(normalised(problem.field, run.beliefs)[0], None, run.log_total, record)

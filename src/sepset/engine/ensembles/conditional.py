@@ -1,4 +1,7 @@
-"""A block's exact distribution given the cut variables, for eight particles at a time."""
+"""A block's exact distribution given the cut variables, for eight particles at a time.
+
+Each particle makes its own set of tables. This lies beside `work.py`, which it is compiled with.
+"""
 
 import math
 from typing import NamedTuple
