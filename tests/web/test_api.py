@@ -244,7 +244,7 @@ def test_work_takes_turns_within_the_limits_and_warns_its_own_client(monkeypatch
     with sp.limits("77MB", 3), served(CLINIC) as client, ThreadPoolExecutor(20) as pool:
         said = list(pool.map(lambda c: client.diagnose(findings=c, include=[])["warnings"], cases))
     assert said == [["rough at 1"], ["rough at 2"], [], []] * 5
-    assert seen == {(1, 77_000_000, 3)}
+    assert seen == {(1, 77_000_000, 3, 300)}
 
 
 def test_work_over_the_budget_is_a_typed_error():
