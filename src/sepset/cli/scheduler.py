@@ -1,5 +1,6 @@
 """`--scheduler`: a command's table of cases, read by the workers of a Dask cluster."""
 
+import logging
 import os
 from collections.abc import Iterator
 from concurrent.futures import CancelledError
@@ -71,7 +72,7 @@ def _connected(address: str) -> Iterator[Any]:
             f"no Dask scheduler answers at {address!r} ({str(error) or type(error).__name__}); "
             "`dask scheduler` prints its address, such as tcp://127.0.0.1:8786"
         ) from None
-    with client:
+    with _unlogged(), client:
         try:
             yield client
         except distributed.KilledWorker:
@@ -80,7 +81,19 @@ def _connected(address: str) -> Iterator[Any]:
                 "more, or lower --memory"
             ) from None
         except (CancelledError, distributed.comm.CommClosedError) as error:
-            raise SepsetError(f"the scheduler at {address} gave up the work ({error})") from None
+            reason = getattr(error, "reason", None) or error
+            raise SepsetError(f"the scheduler at {address} gave up the work ({reason})") from None
+
+
+@contextmanager
+def _unlogged() -> Iterator[None]:
+    """A client that loses its scheduler logs a traceback, and then raises the same fault."""
+    logger = logging.getLogger("distributed.client")
+    before, logger.disabled = logger.disabled, True
+    try:
+        yield
+    finally:
+        logger.disabled = before
 
 
 def _greet(address: str) -> None:
