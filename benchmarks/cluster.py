@@ -74,7 +74,7 @@ def scaling(workloads):
             with _cluster(2) as cluster, Client(cluster):
                 times.append(_on_workers(prior, complete, gappy))
         headings = "one process", "one worker", "two workers"
-        table = Table(f"Ten million rows of {work.name}, seconds", "job", *headings)
+        table = Table(f"{FILES * FILE_ROWS:,} rows of {work.name}, seconds", "job", *headings)
         for job in times[1]:
             table.add(job, *(own.get(job) for own in times))
         _estimates(times[1], terms)
@@ -148,7 +148,7 @@ def _timed(prior, complete, gappy, opened, predict):
 
 
 def _terms(prior, gappy):
-    """On one worker. The scheduler's costs come from iterations over shards with nothing to do."""
+    """On one worker. The scheduler's costs come from iterations over shards with little to do."""
     dirichlets, cases = Dirichlets(prior._model), _partitions(gappy)
     tables = np.repeat(dirichlets.factors.values[:, None], LANES, axis=1)
     digester = Digester(prior._exact, dirichlets.learned_factors, Reading(), ())

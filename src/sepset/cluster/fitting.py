@@ -20,6 +20,7 @@ from sepset.learning.training import Training
 from sepset.limits import current_limits
 
 _SHARE_OF_BUDGET = 64  # For a tally that leaves the workers to be sampled.
+_SHARD_BYTES = 2**23  # Smaller shards would mean more tasks in every iteration.
 _COMMON_SHAPE = 1024  # With more fragments than this in one partition, a shape is shared out.
 _FEW_ROWS = 1000
 
@@ -91,7 +92,7 @@ def _fetched(tallies: Sequence[Delayed], cases: float) -> Fragments:
 
 def _dealt(group: Sequence[tuple[Delayed, int]]) -> list[list[Delayed]]:
     """Neighbouring partitions deal out their fragments, so that equal ones meet in one shard."""
-    count = -(-sum(size for _, size in group) // shard_bytes())
+    count = -(-sum(size for _, size in group) // shard_bytes(_SHARD_BYTES))
     if count == 1:
         return [[tally for tally, _ in group]]
     hands = [task(_deal, tally, count) for tally, _ in group]

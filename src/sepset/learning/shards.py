@@ -12,7 +12,7 @@ from sepset.learning.fragments import Fragments, gathered
 from sepset.learning.gaps import Expectation, Gaps, Mass
 from sepset.limits import current_limits
 
-_SHARD_BYTES = 2**23  # Of a tally. Its plans take several times as much.
+_SHARD_BYTES = 2**22  # Of a tally. Its plans take several times as much.
 _SHARE_OF_BUDGET = 64
 _BLOCKS = 256  # In a full tally on disk.
 
@@ -24,8 +24,8 @@ class Shards(NamedTuple):
     expected: Callable[[Floats], Expectation]
 
 
-def shard_bytes() -> int:
-    return min(_SHARD_BYTES, current_limits().memory // _SHARE_OF_BUDGET)
+def shard_bytes(most: int) -> int:
+    return min(most, current_limits().memory // _SHARE_OF_BUDGET)
 
 
 def added(parts: Iterable[Expectation]) -> Expectation:
@@ -45,7 +45,7 @@ def spilled(
     tallies: Iterable[Fragments], plan: Callable[[Fragments], Gaps]
 ) -> Iterator[Gaps | Shards]:
     """The fragments, planned. If they are many they wait in a temporary file."""
-    size = shard_bytes()
+    size = shard_bytes(_SHARD_BYTES)
     runs = gathered(tallies, size)
     first = next(runs)
     if first.nbytes <= size:
