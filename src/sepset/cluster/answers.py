@@ -1,6 +1,6 @@
 """Lazy answers about a Dask frame, which keep its partitions and its index."""
 
-from collections.abc import Callable, Iterator, Mapping, MappingView, Sequence
+from collections.abc import Callable, Iterator, KeysView, Mapping, Sequence, ValuesView
 from copy import deepcopy
 from dataclasses import dataclass, replace
 from typing import Any, TypeAlias
@@ -141,7 +141,7 @@ LAZY: dict[str, Callable[[Frame, Request], Any]] = {
 def _repeatable(value: Any) -> Any:
     if isinstance(value, Mapping):
         return dict(value)
-    return list(value) if isinstance(value, Iterator | MappingView) else value
+    return list(value) if isinstance(value, Iterator | KeysView | ValuesView) else value
 
 
 def _answer(rows: pd.DataFrame, request: Request, job: _Job, partition_info: Any = None) -> Any:
