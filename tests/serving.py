@@ -59,9 +59,9 @@ class Client(NamedTuple):
 
 
 @contextmanager
-def served(model, target=None, *, host="127.0.0.1", hosts=(), **options):
+def served(model, target=None, *, host="127.0.0.1", port=0, hosts=(), **options):
     server = Server(create_app(Service(model, target, **options), hosts))
-    with listening(host, 0) as listener:
+    with listening(host, port) as listener:
         client = Client(host, listener.getsockname()[1], url_of(listener))
         thread = threading.Thread(target=server.run, args=[[listener]])
         thread.start()

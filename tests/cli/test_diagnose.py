@@ -113,6 +113,18 @@ def test_sensitivity(sepset):
     ]
 
 
+def test_no_number_is_rounded_into_another(sepset, bundle):
+    signs = [[0.5, 0.5], [1e-200, 1.0]]
+    bundle(
+        sp.Table("D", ["usual", "rare"], [0.500001, 0.499999]),
+        *(sp.Table(name, ["on", "off"], signs, ["D"]) for name in "AB"),
+    )
+    seen = words(sepset("diagnose custom -t D -g A=on -g B=on"))
+    assert seen[1:3] == ["usual >0.9999", "rare <1e-307"]
+    flip = words(sepset("diagnose custom -t D --sensitivity"))[-1]
+    assert flip.endswith(("from 0.500001 past 0.5.", "from 0.499999 past 0.5."))
+
+
 def test_intervals_and_warnings(sepset):
     sp.examples.student().uncertain(20).save("m.sepset")
     command = "diagnose m.sepset -t Intelligence"

@@ -1,9 +1,11 @@
+import hashlib
 import json
 import re
 import signal
 import socket
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from serving import JSON, Client, chances
@@ -57,6 +59,8 @@ def test_the_browser_opens_on_a_server_with_the_options(sepset, monkeypatch):
     assert result == (0, f"Serving {model['title']} at {url} until Ctrl-C\n", "")
     assert (model["title"], model["costs"], model["floor"]) == ("chest.v2", {"xray": 5}, 0.01)
     assert model["target"] == {"tub": ["yes"], "lung": ["yes"]}
+    digest = hashlib.sha256(Path("chest.v2.bif.gz").read_bytes()).hexdigest()
+    assert model["fingerprint"] == digest[:12]
 
 
 def test_a_port_in_use(sepset):

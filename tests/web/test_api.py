@@ -66,7 +66,7 @@ def hard_cases():
 def test_the_model_is_described(clinic):
     model = clinic.get("/api/model").json()
     assert (model["title"], model["target"], model["directed"]) == ("clinic", "Disease", True)
-    assert (model["has_zeros"], model["has_intervals"], model["costs"]) == (True, False, None)
+    assert (model["can_soften"], model["has_intervals"], model["costs"]) == (True, False, None)
     assert sorted(model["edges"]) == sorted(scope for scope, _ in TABLES[1:])
     assert model["variables"][1] == {
         "name": "Fever",
@@ -154,6 +154,30 @@ def test_vetoes_and_sensitivity(clinic):
     first, flip = report["sensitivity"]["influences"][0], report["sensitivity"]["flip"]
     assert (first["entry"]["text"], first["derivative"]) == ("P(Disease=cold)", pytest.approx(1))
     assert (flip["leader"], flip["value"]) == ("cold", pytest.approx(5 / 12))
+    certain = clinic.diagnose(findings={"Rash": "yes"}, include=["sensitivity"])
+    zero = certain["sensitivity"]["influences"][0]
+    assert (zero["entry"]["value"], zero["high"]) == (0, 1)
+    assert zero["low"] == pytest.approx(0.08 / (0.08 + 0.5 * 0.001))
+
+
+def test_only_logic_gives_0_or_1():
+    signs = [[0.5, 0.5], [1e-200, 1.0], [0, 1]]
+    model = sp.BayesianNetwork(
+        sp.Table("Cause", ["usual", "rare", "never"], [0.4, 0.4, 0.2]),
+        *(sp.Table(name, ["on", "off"], signs, parents=["Cause"]) for name in "ABC"),
+        sp.Table("Echo", ["x", "y", "z"], np.eye(3), parents=["Cause"]),
+    )
+    given, least, most = {"A": "on", "B": "on"}, 5e-324, 1 - 2**-53
+    assert model.query("Echo", given).probs.tolist() == [1, 0, 0]
+    with served(model, "Cause") as client:
+        report = client.diagnose(findings=given, outcomes_of=["C"])
+        faults = client.diagnose(findings=given, target={"Cause": ["usual", "rare"], "Echo": "x"})
+    for differential in (report["differential"], report["outcomes"]["C"][0]["differential"]):
+        assert chances(differential) == {"usual": most, "rare": least, "never": 0}
+    beliefs = report["beliefs"]["discrete"]
+    assert (beliefs["Echo"], beliefs["A"]) == ([most, least, 0], [1, 0])
+    assert [each["without"] for each in report["explanation"]["weights"]] == [most, most]
+    assert chances(faults["differential"]) == {"Cause": 1, "Echo": most}
 
 
 def test_a_client_chooses_the_target(clinic):
@@ -233,7 +257,7 @@ def test_work_takes_turns_within_the_limits_and_warns_its_own_client(monkeypatch
         running.append(given)
         threading.Event().wait(0.002)
         with sp.limits() as limits:
-            seen.add((len(running), *limits))
+            seen.add((len(running), limits.memory, limits.threads))
         if given["Fever"] == "True":
             warnings.warn(f"rough at {given['Days']}", RuntimeWarning, stacklevel=1)
         running.pop()

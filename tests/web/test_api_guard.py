@@ -205,6 +205,26 @@ def test_work_for_a_client_that_left_is_dropped(student, monkeypatch):
     assert asked == [{"Grade": "A"}, {"Grade": "C"}]
 
 
+def test_endless_work_ends_when_its_time_is_up_or_its_client_leaves(student, monkeypatch):
+    entered, real = threading.Event(), sp.diagnose
+
+    def endless(model, target, given, **options):
+        while given:
+            entered.set()
+            model.query(target, given)
+        return real(model, target, given, **options)
+
+    monkeypatch.setattr("sepset.diagnosis.reporting.diagnose", endless)
+    with student.connection() as connection:
+        connection.request("POST", "/api/diagnose", '{"findings": {"SAT": "good"}}', JSON)
+        assert entered.wait(60)
+    assert student.post("diagnose").status == 200
+    with sp.limits(seconds=0.05), served(sp.examples.student()) as client:
+        error = client.post("diagnose", findings={"SAT": "good"}).error()
+    assert error["kind"] == "too_large"
+    assert "over 0.05 seconds" in error["message"]
+
+
 def test_findings_are_never_logged_even_by_a_fault(student, monkeypatch, caplog):
     def broken(model, target, given, **options):
         raise KeyError(given)

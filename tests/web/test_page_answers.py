@@ -94,6 +94,7 @@ def test_the_explanation_and_the_sensitivity(tab, clinic):
 def test_what_is_ruled_out_returns_in_the_softened_model(tab, clinic):
     tab.open(clinic, link(findings=[["Spots", "yes"], ["Rash", "yes"]]))
     assert tab.rows("#differential") == {"measles": ["", "100%"]}
+    assert tab.texts(".node[title^=Swab] .rows .row") == ["clear100%", "flu0%"]
     assert tab.texts(".reasons .name") == ["Spots: yes", "Rash: yes"]
     assert tab.texts(".reasons .names li") == ["cold", "flu", "cold"]
     tab.click("Soften the model", "checkbox")
@@ -126,17 +127,17 @@ def test_costs_and_telling_two_apart(tab):
         assert_tests_are(tab, sp.diagnose(CLINIC, "Illness", tests=list(COSTS), between=pair))
 
 
-def test_rounding_never_passes_for_certainty(tab):
-    signs = [[0.5, 0.5], [1e-200, 1.0]]
-    model = sp.BayesianNetwork(
-        sp.Table("Cause", ["usual", "rare"], [0.5, 0.5]),
-        *(sp.Table(name, ["on", "off"], signs, parents=["Cause"]) for name in "AB"),
-    )
-    assert model.query("Cause", {"A": "on", "B": "on"}).probs.tolist() == [1, 0]
-    with served(model, "Cause") as server:
-        tab.open(server, link(findings=[["A", "on"], ["B", "on"]]))
-        assert tab.rows("#differential") == {"usual": ["", ">99.99%"], "rare": ["", "<0.01%"]}
-        assert not re.search(r"(?<![\d.])(0|100)(\.0+)?%", tab.text("main"))
+def test_no_number_is_rounded_into_another(tab, clinic):
+    tab.open(clinic)
+    names = "{ percent, precisely, entryValue, oddsFactor }"
+    for call, text in [
+        ("[0, 5e-324, 1 - 2 ** -53, 1].map(percent).join()", "0%,<0.01%,>99.99%,100%"),
+        ("precisely(100031.4, 38)", "100031"),
+        ("entryValue(0.99999)", "0.99999"),
+        ("entryValue(0.300001, 0.3)", "0.300001"),
+        ("[-1, 29.6, 5000].map(oddsFactor).join()", "÷ 2.00,× 8e8,× >1e99"),
+    ]:
+        assert tab.page.evaluate(f"import('./format.js').then(({names}) => {call})") == text
 
 
 def test_a_sampled_fit_has_intervals_and_is_marked_approximate(tab):
@@ -153,6 +154,7 @@ def test_a_sampled_fit_has_intervals_and_is_marked_approximate(tab):
         warning, approximate = tab.texts("#cautions p")
         assert warning == "the fit is rough"
         assert "approximate" in approximate
+        assert tab.text("#softening") == ""  # Its draws rest on its zeros.
 
 
 def test_a_mixed_model_asks_for_its_input_and_takes_numbers(tab):

@@ -95,6 +95,12 @@ def test_a_bad_link_never_opens_as_another_case(tab, clinic):
     tab.click("Open what fits this model")
     assert tab.differential() == expected(Rash="yes")
 
+    tab.add("fever")
+    tab.open(clinic, link(model="Garage"))
+    assert (tab.findings(), tab.page.is_visible("dialog")) == ([], False)
+    tab.click("Undo")
+    assert tab.differential() == expected(Rash="yes")
+
 
 def test_impossible_findings_are_explained_in_place(tab, clinic):
     tab.open(clinic, link(findings=[["Fever", "t2"], ["Spots", "yes"]]))
@@ -121,7 +127,7 @@ def test_a_late_answer_does_not_replace_a_newer_one(tab, clinic):
             if (options.body.includes("Swab")) return send(address, options);
             const body = send(address, options).then(response => response.json());
             late.push(gate.then(() => body));
-            return gate.then(() => ({ ok: true, json: () => body }));
+            return gate.then(() => ({ ok: true, headers: new Headers(), json: () => body }));
         };
     }""")
     tab.page.fill("#search", "rash yes")
@@ -170,8 +176,8 @@ def test_the_page_follows_a_dark_setting(tab, clinic):
     assert max(ink, dark_paper) < 60 < 200 < min(paper, light_ink)
 
 
-def test_a_dead_server_leaves_no_numbers(tab):
-    with served(CLINIC, "Illness") as server:
+def test_a_dead_or_replaced_server_leaves_no_numbers(tab):
+    with served(CLINIC, "Illness", fingerprint="old") as server:
         tab.open(server)
         tab.page.route("**/api/diagnose", lambda route: route.abort("connectionrefused"))
         tab.add("rash yes")
@@ -182,6 +188,16 @@ def test_a_dead_server_leaves_no_numbers(tab):
     tab.add("swab clear")
     assert "does not answer" in tab.text("#problems")
     assert "%" not in tab.text("main")
+
+    revised = CLINIC.softened(0.2)
+    with served(revised, "Illness", port=server.port, fingerprint="new"):
+        tab.click("Remove Swab: clear")
+        assert "another model" in tab.text("#problems")
+        assert "%" not in tab.text("main")
+        tab.page.click("text=Load it")
+        tab.page.wait_for_selector("text=file has changed")
+        tab.click("Open what fits this model")
+        assert tab.differential() == ranked(sp.diagnose(revised, "Illness", {"Rash": "yes"}))
 
 
 def test_any_name_is_text_and_fits_a_narrow_screen(tab):

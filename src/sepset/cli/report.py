@@ -1,12 +1,14 @@
 """A diagnosis as text."""
 
+import sys
 from collections.abc import Iterable, Mapping, Sequence
 
 from sepset.cli.options import Model
-from sepset.cli.printing import aligned, interval_cell, interval_heading, probability_cells
+from sepset.cli.printing import aligned, interval_heading, measured, probability_cells
 from sepset.diagnosis import report
 from sepset.diagnosis.report import Chance, Finding, Number, Report
 from sepset.diagnosis.reporting import Request
+from sepset.model.softening import USUAL_FLOOR
 
 _NAMED = 3  # In a cell that lists hypotheses or reasons.
 
@@ -28,8 +30,8 @@ def report_lines(found: Report, model: Model, request: Request) -> list[str]:
 
 def _differential(found: Report, count: int) -> list[str]:
     def row(chance: Chance) -> tuple[str, ...]:
-        number, bar = probability_cells(chance.probability)
-        ends = () if chance.interval is None else [interval_cell(chance.interval)]
+        number, bar = _number(chance.probability), probability_cells(chance.probability)[1]
+        ends = () if chance.interval is None else [_range(*chance.interval)]
         return _hypothesis(found.target, chance.name), number, *ends, bar
 
     kind = found.target if isinstance(found.target, str) else "fault"
@@ -55,11 +57,14 @@ def _next_tests(tests: list[report.NextTest], request: Request) -> list[str]:
 
 def _outcomes(test: str, outcomes: list[report.Outcome]) -> list[str]:
     def row(outcome: report.Outcome) -> tuple[str, ...]:
-        value = outcome.value if isinstance(outcome.value, str) else f"near {outcome.value:.6g}"
+        value = outcome.value
+        value = value if isinstance(value, str) else f"near {measured(value, spread)}"
         leaders = [each for each in outcome.differential[:_NAMED] if each.probability]
         after = ", ".join(f"{each.name} {_number(each.probability)}" for each in leaders)
         return value, _number(outcome.probability), after
 
+    numbers = [each.value for each in outcomes if not isinstance(each.value, str)]
+    spread = max(numbers, default=0) - min(numbers, default=0)
     return aligned([(f"if {test} is", "probability", "then"), *map(row, outcomes)])
 
 
@@ -98,15 +103,18 @@ def _vetoes(vetoes: list[report.Veto], top: int) -> list[str]:
 
 def _sensitivity(found: report.Sensitivity) -> list[str]:
     def row(each: report.Influence) -> tuple[str, ...]:
-        slope, ends = _signed(each.derivative, ".4g"), interval_cell((each.low, each.high))
-        return each.entry.text, f"{each.entry.value:.4g}", slope, ends
+        slope, ends = _signed(each.derivative, ".4g"), _range(each.low, each.high)
+        return each.entry.text, _apart(each.entry.value, 1), slope, ends
 
     heading = ("table entry", "value", "slope", f"{found.hypothesis} if its odds halve or double")
     lines = aligned([heading, *map(row, found.influences)]) if found.influences else []
+    if any(each.entry.value in (0, 1) and each.entry.kind != "factor" for each in found.influences):
+        lines.append(f"An entry of 0 or 1 has no odds, so it moves by {USUAL_FLOOR:g}.")
     if (flip := found.flip) is None:
         lines.append("No change to one table entry gives another leader.")
     else:
-        change = f"from {flip.entry.value:.4g} past {float(flip.value or 0):.4g}"
+        old, new = flip.entry.value, float(flip.value or 0)
+        change = f"from {_apart(old, 1, new)} past {_apart(new, 1, old)}"
         lines.append(f"{flip.leader} would lead if {flip.entry.text} went {change}.")
     if not all(each.exact for each in found.influences):
         lines.append("These slopes and changes are approximate.")
@@ -122,7 +130,21 @@ def _finding(name: str, finding: Finding) -> str:
 
 
 def _number(probability: float) -> str:
-    return probability_cells(probability)[0]
+    """A report's 0 and 1 are proven, so nothing else may read as those."""
+    if 0 < probability < sys.float_info.min:
+        return "<1e-307"
+    return ">0.9999" if 0.99995 <= probability < 1 else probability_cells(probability)[0]
+
+
+def _range(low: float, high: float) -> str:
+    return f"{_number(low)} to {_number(high)}"
+
+
+def _apart(value: float, *others: float) -> str:
+    """Four digits, or as many more as tell it from each of the others that it is not."""
+    rivals = [other for other in others if other != value]
+    forms = (f".{digits}g" for digits in range(4, 18))
+    return next(f"{value:{f}}" for f in forms if all(f"{value:{f}}" != f"{r:{f}}" for r in rivals))
 
 
 def _signed(number: Number | None, form: str = ".2f") -> str:

@@ -1,5 +1,6 @@
 """`sepset serve`: the diagnosis page and its API."""
 
+import hashlib
 import sys
 import threading
 from functools import partial
@@ -56,6 +57,7 @@ def serve(
             model,
             diagnosing.read_target(model, targets, faults) or None,
             title=Path(model_name).name.removesuffix(".gz").rsplit(".", 1)[0],
+            fingerprint=_fingerprint(Path(model_name)),
             tests=tests or None,
             costs=diagnosing.read_costs(model, costs, cost_file),
             floor=floor,
@@ -67,6 +69,13 @@ def serve(
         url = server.url_of(listener)
         ready = partial(_announce, service.description.title, url, not no_open)
         server.Server(create_app(service, hosts), ready).run([listener])
+
+
+def _fingerprint(path: Path) -> str:
+    if not path.is_file():
+        return ""
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()[:12]
 
 
 def _announce(title: str, url: str, opening: bool) -> None:

@@ -1,6 +1,7 @@
 """A diagnosis as plain records, which `sepset diagnose --json` prints and the API sends.
 
-States are their text. JSON has no infinity, so that is text too, with its sign.
+States are their text. JSON has no infinity, so that is text too, with its sign. A probability
+is 0 only if it is impossible, and 1 only if it is certain.
 """
 
 from dataclasses import dataclass, field
@@ -134,7 +135,7 @@ class Influence(Record):
     low: float
     """The least that the probability becomes if the entry's odds are halved or doubled."""
     high: float
-    """The most."""
+    """The most. An entry of 0 or 1 has no odds, so it moves by 0.001."""
     exact: bool
 
 

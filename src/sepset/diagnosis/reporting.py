@@ -11,9 +11,11 @@ from typing import Any
 import numpy as np
 
 from sepset.diagnosis import report
+from sepset.diagnosis.case import Case
 from sepset.diagnosis.entries import Entry
 from sepset.diagnosis.hypotheses import Hypotheses, Target
 from sepset.diagnosis.report import Chance, Part, Report
+from sepset.diagnosis.report_certainty import proven, proven_states, range_about
 from sepset.diagnosis.report_findings import plain_finding, plain_findings, plain_number
 from sepset.diagnosis.result import Diagnosis, diagnose
 from sepset.inference.belief import Belief
@@ -88,6 +90,8 @@ class _Reporter:
         for name in (request.explain, request.against):
             if name is not None:
                 self._found.hypotheses.name_of(name)
+        self._case = self._found._case
+        self._chances = self._proven(self._case, self._found.differential)
 
     def whole(self) -> Report:
         request, found = self._request, self._found
@@ -121,7 +125,7 @@ class _Reporter:
                 each.name,
                 plain_finding(self._variables.get(each.name), each.finding),
                 plain_number(each.bits),
-                None if np.isnan(each.without) else each.without,
+                self._without(each.name, found.hypothesis, each.without),
                 plain_number(each.conflict),
                 plain_number(each.alone),
             )
@@ -152,10 +156,10 @@ class _Reporter:
         leader = found.differential[0][0]
         name = leader if request.explain is None else found.hypotheses.name_of(request.explain)
         influences = [
-            report.Influence(_entry(entry), plain_number(derivative), low, high, exact)
-            for entry, derivative, low, high, exact in found.sensitivity(
-                name, request.top or _USUAL_ENTRIES
+            report.Influence(
+                _entry(entry), plain_number(slope), *range_about(self._chances[name], *ends), exact
             )
+            for entry, slope, *ends, exact in found.sensitivity(name, request.top or _USUAL_ENTRIES)
         ]
         if (flip := found.smallest_flip) is None:
             return report.Sensitivity(str(name), influences, None)
@@ -168,22 +172,39 @@ class _Reporter:
         found = report.Beliefs({}, {})
         for name, belief in self._model.marginals(self._given, self._request.do).items():
             if isinstance(belief, Belief):
-                found.discrete[name] = belief.probs.tolist()
+                found.discrete[name] = list(
+                    proven_states(self._case, name, belief.items()).values()
+                )
             else:
                 found.continuous.update(_spreads(self._variables[name], belief))
         return found
 
     def _differential(self, level: float | None) -> list[Chance]:
         ends = {} if level is None else self._found.credible_interval(level)
-        shown = self._found.differential[: self._request.top]
-        return [Chance(str(name), probability, ends.get(name)) for name, probability in shown]
+        return [
+            Chance(str(name), chance, range_about(chance, *ends[name]) if ends else None)
+            for name, chance in self._best(self._chances)
+        ]
 
     def _outcomes(self, test: str) -> list[report.Outcome]:
-        plain = str if self._variables[test].states else float
-        return [
-            report.Outcome(plain(value), probability, chances(after[: self._request.top]))
-            for value, probability, after in self._found.outcomes(test)
-        ]
+        discrete, found = bool(self._variables[test].states), []
+        for value, chance, after in self._found.outcomes(test):
+            if discrete:
+                chance = proven_states(self._case, test, [(value, chance)])[value]
+            best = self._best(self._proven(self._case.observing({test: value}), after))
+            found.append(report.Outcome((str if discrete else float)(value), chance, chances(best)))
+        return found
+
+    def _without(self, finding: str, name: State, chance: float) -> float | None:
+        if np.isnan(chance):
+            return None
+        return self._proven(self._case.without(finding), [(name, chance)])[name]
+
+    def _proven(self, case: Case, ranked: Iterable[tuple[State, float]]) -> dict[State, float]:
+        return proven(case, self._found.hypotheses, ranked)
+
+    def _best(self, found: Mapping[State, float]) -> list[tuple[State, float]]:
+        return sorted(found.items(), key=lambda entry: -entry[1])[: self._request.top]
 
 
 def _entry(entry: Entry) -> report.Entry:

@@ -30,6 +30,8 @@ class Model(Record):
     """The model that is served, and the server's defaults."""
 
     title: str
+    fingerprint: str
+    """The start of the SHA-256 of the model's file; empty for a bundled model."""
     description: str
     variables: list[Variable]
     directed: bool
@@ -40,8 +42,8 @@ class Model(Record):
     """The candidates for the next test; null for every variable."""
     costs: dict[str, float] | None
     has_intervals: bool
-    has_zeros: bool
-    """Whether `softened` changes anything."""
+    can_soften: bool
+    """False if there is no zero to raise, or if a sampled posterior's draws rest on its zeros."""
     floor: float
     """What `softened` puts in place of a zero."""
     has_sensitivity: bool

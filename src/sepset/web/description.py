@@ -2,12 +2,13 @@
 
 from typing import Any
 
-from sepset.errors import DataError
+from sepset.errors import DataError, ModelError
 from sepset.graph import DirectedGraph, Graph, UndirectedGraph
 from sepset.model.about import NOTHING, About
 from sepset.model.deterministic import Deterministic
 from sepset.model.nodes import Node
 from sepset.model.quantity import Grouping
+from sepset.model.softening import softened
 from sepset.model.undirected import UndirectedModel
 from sepset.posterior import Posterior
 from sepset.verbs import Network
@@ -42,6 +43,16 @@ def has_tables(model: Network[Any]) -> bool:
         return bool(model._model.factors)
     nodes = model._model.nodes
     return any(isinstance(node, Node) and not isinstance(node, Deterministic) for node in nodes)
+
+
+def can_soften(model: Any, floor: float) -> bool:
+    if softened(model._model, floor, None) is model._model:  # This also checks the floor.
+        return False
+    try:
+        model.softened(floor)
+    except ModelError:
+        return False
+    return True
 
 
 def likely_target(model: Network[Any], variables: list[answers.Variable]) -> str:

@@ -13,6 +13,7 @@ from sepset.errors import ImpossibleEvidence, SepsetError, TooLarge, suggest
 from sepset.model.variable import Variables
 from sepset.web.answers import Failure, Problem, Trouble
 from sepset.web.questions import Batch, Question, Sizes
+from sepset.web.turn import OutOfTime
 
 UNANSWERABLE = 422
 _LONGEST_MESSAGE = 2000  # A message may quote what was sent.
@@ -43,7 +44,7 @@ def problem_of(error: SepsetError | MemoryError, variables: Variables) -> Proble
     message = _abridged(str(error).replace("`with_new_groups()`", "the server's --new-groups"))
     if isinstance(error, ImpossibleEvidence):
         return Problem("impossible", message, plain_findings(variables, error.findings))
-    return Problem("too_large" if isinstance(error, TooLarge) else "invalid", message)
+    return Problem("too_large" if isinstance(error, TooLarge | OutOfTime) else "invalid", message)
 
 
 def unexpected(error: Exception) -> Problem:

@@ -1,5 +1,6 @@
 """The addresses of the API and of the page's files."""
 
+import hashlib
 from collections.abc import AsyncIterator, Callable, Iterable
 from functools import partial
 from importlib.metadata import version
@@ -52,7 +53,9 @@ def create_app(service: Service, hosts: Iterable[str] = ()) -> FastAPI:
     _add_api(app, service, Worker())
     _add_page(app)
     _add_failures(app, service)
-    app.add_middleware(Guard, hosts=tuple(hosts))
+    # By this, an open page notices that the server has come back with another model.
+    served = hashlib.sha256(as_json(service.description).encode()).hexdigest()[:16]
+    app.add_middleware(Guard, hosts=tuple(hosts), headers={"Sepset-Model": served})
     return app
 
 

@@ -13,11 +13,18 @@ from sepset.diagnosis.report_findings import given_from
 from sepset.diagnosis.reporting import Request, plain_target, report_on
 from sepset.errors import DataError
 from sepset.graph import DirectedGraph
-from sepset.model.softening import USUAL_FLOOR, softened
+from sepset.model.softening import USUAL_FLOOR
 from sepset.plots.placement import placed, stored_positions
 from sepset.verbs import Network
 from sepset.web import answers
-from sepset.web.description import about, graph_among, has_tables, likely_target, variables_of
+from sepset.web.description import (
+    about,
+    can_soften,
+    graph_among,
+    has_tables,
+    likely_target,
+    variables_of,
+)
 from sepset.web.guard import MOST_BYTES
 from sepset.web.questions import MOST_CASES, Options
 
@@ -33,6 +40,7 @@ class Service:
         target: Target | None = None,
         *,
         title: str = "",
+        fingerprint: str = "",
         tests: Sequence[str] | None = None,
         costs: Mapping[str, float] | None = None,
         floor: float | None = None,
@@ -45,6 +53,7 @@ class Service:
         self._layout = lru_cache(_LAYOUTS_KEPT)(self._placed)
         self.description = answers.Model(
             title=said.title or title,
+            fingerprint=fingerprint,
             description=said.description,
             variables=listed,
             directed=isinstance(model.graph, DirectedGraph),
@@ -53,7 +62,7 @@ class Service:
             tests=None if tests is None else list(tests),
             costs=None if costs is None else dict(costs),
             has_intervals=bool(getattr(model._model, "has_doubt", False)),
-            has_zeros=softened(model._model, floor, None) is not model._model,
+            can_soften=can_soften(model, floor),
             floor=floor,
             has_sensitivity=has_tables(model),
             most_cases=MOST_CASES,

@@ -8,26 +8,44 @@ import asyncio
 import contextvars
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import TypeVar
 
 from starlette.requests import ClientDisconnect, Request
 
+from sepset.web.turn import Turn
+
 Result = TypeVar("Result")
+
+_GLANCE_SECONDS = 0.05  # Between looks at whether the client is still there.
 
 
 class Worker:
     def __init__(self) -> None:
         self._context = contextvars.copy_context()  # It holds the caller's `sp.limits`.
         self._thread = ThreadPoolExecutor(1, thread_name_prefix="sepset-serve")
-        self._turn = asyncio.Lock()
+        self._queue = asyncio.Lock()
 
     async def run(self, request: Request, job: Callable[[], Result]) -> Result:
-        """The job is dropped if its client leaves while it waits, as a page does at each click."""
-        async with self._turn:
-            await self._done(lambda: None)  # The last job runs on if its response was cancelled.
-            if await request.is_disconnected():
-                raise ClientDisconnect
-            return await self._done(job)
+        """The job is dropped or called off if its client leaves, as a page does at each click."""
+        async with self._queue:
+            await self._started(lambda: None)  # A job that was called off ends its pass first.
+            await _check_present(request)
+            turn = Turn()
+            running = self._started(partial(turn.take, job))
+            try:
+                while not running.done():
+                    await asyncio.wait([running], timeout=_GLANCE_SECONDS)
+                    await _check_present(request)
+                return running.result()
+            finally:
+                turn.end()
+                running.cancel()
 
-    async def _done(self, job: Callable[[], Result]) -> Result:
-        return await asyncio.wrap_future(self._thread.submit(self._context.run, job))
+    def _started(self, job: Callable[[], Result]) -> asyncio.Future[Result]:
+        return asyncio.wrap_future(self._thread.submit(self._context.run, job))
+
+
+async def _check_present(request: Request) -> None:
+    if await request.is_disconnected():
+        raise ClientDisconnect

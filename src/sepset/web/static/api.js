@@ -4,6 +4,13 @@ const UNREACHABLE = {
   kind: "unreachable",
   message: "The server does not answer. Check that “sepset serve” is still running.",
 };
+const REPLACED = {
+  kind: "replaced",
+  message: "The server now has another model, or other settings, than this page was opened with.",
+};
+
+/** The server's mark for the model that this page shows. */
+let served = null;
 
 /** `{answer}` or `{problem}`. It posts if there is a body, which is JSON text. */
 export async function call(route, body, signal) {
@@ -11,6 +18,8 @@ export async function call(route, body, signal) {
   try {
     const response = await fetch(`api/${route}`, { ...posting, signal });
     const content = await response.json();
+    const mark = response.headers.get("Sepset-Model");
+    if (mark && mark !== (served ??= mark)) return { problem: REPLACED };
     return response.ok ? { answer: content } : { problem: content.error ?? UNREACHABLE };
   } catch {
     return { problem: UNREACHABLE };

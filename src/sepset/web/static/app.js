@@ -17,9 +17,9 @@ export class App {
   constructor(model) {
     this.model = model;
     this.history = new History(emptyCase(model));
-    // Each panel asks for itself, so that a slow or failing one holds up no other.
+    // Each panel asks for itself, so that one may fail alone. The quickest go first.
     const query = () => new Query("diagnose", () => this.#notify());
-    this.queries = { main: query(), tests: query(), explanation: query(), sensitivity: query() };
+    this.queries = { main: query(), explanation: query(), tests: query(), sensitivity: query() };
   }
 
   get case() {
@@ -94,14 +94,16 @@ export class App {
 
   /** Ask again. A server that came back may hold another model, which needs a fresh page. */
   async retry() {
-    const { answer } = await call("model");
-    if (answer && !same(answer, this.model.about)) return location.reload();
+    const { problem } = await call("model");
+    if (problem?.kind === "replaced") return location.reload();
     for (const query of Object.values(this.queries)) query.ask(null);
     this.#ask();
   }
 
   #follow(link) {
     if (!link.faults.length) return this.change(link.found);
+    // The last case must not pass for the link's. Undo brings it back.
+    if (!same(this.case, emptyCase(this.model))) this.history.push(emptyCase(this.model));
     this.badLink = link;
     this.#ask();
   }

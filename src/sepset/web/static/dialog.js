@@ -27,6 +27,9 @@ export function openDialog(heading, body, { actions = [], submit = null }) {
   (dialog.querySelector("[autofocus]") ?? dialog.querySelector("input, button")).focus();
 }
 
+// The back button brings another case, and a dialog's numbers were about the last.
+addEventListener("hashchange", () => closeThen());
+
 export function closeThen(act) {
   byId("dialog").close();
   act?.();

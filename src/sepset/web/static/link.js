@@ -6,11 +6,12 @@ import { aimedAt, emptyCase, same } from "./case.js";
 
 const PREFIX = "#case=";
 const DAMAGED = "The link is damaged, or was cut short when it was copied.";
+const REVISED = "The model's file has changed since it was made, so the answers may differ.";
 
 export function fragmentOf(model, current) {
   if (same(current, emptyCase(model))) return "";
-  const text = encodeURIComponent(JSON.stringify({ model: model.about.title, ...current }));
-  return PREFIX + text;
+  const { title, fingerprint } = model.about;
+  return PREFIX + encodeURIComponent(JSON.stringify({ model: title, fingerprint, ...current }));
 }
 
 /** `{found, faults}`: what fits the model, or null if it is unreadable, and what does not fit. */
@@ -18,8 +19,11 @@ export function readFragment(model, fragment) {
   if (!fragment) return { found: emptyCase(model), faults: [] };
   const link = parsed(fragment);
   if (!link) return { found: null, faults: [DAMAGED] };
-  const { model: title = model.about.title, ...fields } = link;
-  const faults = title === model.about.title ? [] : [`It was made for the model “${title}”.`];
+  const { about } = model;
+  const { model: title = about.title, fingerprint = about.fingerprint, ...fields } = link;
+  const faults = [];
+  if (title !== about.title) faults.push(`It was made for the model “${title}”.`);
+  else if (fingerprint !== about.fingerprint) faults.push(REVISED);
   return { found: fitted(model, { ...emptyCase(model), ...fields }, faults), faults };
 }
 
@@ -36,6 +40,7 @@ function isPairsOf(test, value) {
 
 const SHAPES = new Map([
   ["model", isText],
+  ["fingerprint", isText],
   ["target", (value) => isText(value) || (isPairsOf(isStates, value) && value.length > 0)],
   [
     "findings",
@@ -77,7 +82,7 @@ function fitted(model, wanted, faults) {
   ) {
     found.perCost = false;
   }
-  if (!fits(found.softened && !model.about.has_zeros && "It softens zeros, and there are none.")) {
+  if (!fits(found.softened && !model.about.can_soften && "This model cannot be softened.")) {
     found.softened = false;
   }
   return found;

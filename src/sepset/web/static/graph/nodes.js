@@ -1,7 +1,7 @@
 // A variable's box. From afar the styles show its name and top state, and up close more, with numbers.
 
 import { el, fill } from "../dom.js";
-import { number, percent } from "../format.js";
+import { number, percent, precisely } from "../format.js";
 
 const WIDTH = 176;
 const MOST_ROWS = 3;
@@ -63,5 +63,6 @@ function row(label, share) {
 
 function spreadText({ mean, sd }) {
   if (mean === null) return "no mean";
-  return number(Number(mean), 4) + (sd === null ? "" : ` ± ${number(Number(sd), 2)}`);
+  const spread = sd === null ? "" : ` ± ${number(Number(sd), 2)}`;
+  return precisely(Number(mean), Number.isFinite(sd) ? sd : 0) + spread;
 }

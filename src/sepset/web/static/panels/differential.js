@@ -23,7 +23,7 @@ function draw(app, report) {
   const rows = shown.map((chance) => [
     word(hypotheses.get(chance.name)),
     bar(chance.probability, chance.interval),
-    [el("strong", {}, chanceText(app, report, chance)), chance.interval && range(chance.interval)],
+    [el("strong", {}, chanceText(report, chance)), chance.interval && range(chance.interval)],
   ]);
   return [
     open.length
@@ -35,25 +35,15 @@ function draw(app, report) {
   ];
 }
 
-function stillPossible({ differential, exclusions }) {
-  const excluded = new Set(exclusions?.map((exclusion) => exclusion.hypothesis));
-  return differential.filter(({ name }) => !excluded.has(name));
-}
+const stillPossible = ({ differential }) => differential.filter((it) => it.probability > 0);
 
-function chanceText(app, report, chance) {
-  if (isCertain(app.case, report, chance)) return "100%";
-  return (report.exact ? "" : "≈ ") + percent(chance.probability);
-}
-
-/** Certain by logic, and not by rounding: it was observed, or every rival is ruled out. */
-function isCertain({ target, findings }, report, { name }) {
-  if (typeof target === "string") return stillPossible(report).length === 1;
-  const faulty = new Map(target).get(name);
-  return [new Map(findings).get(name)].flat().every((state) => faulty.includes(state));
+function chanceText({ exact }, { probability }) {
+  return (exact || probability === 1 ? "" : "≈ ") + percent(probability);
 }
 
 function range([low, high]) {
-  return el("span", { class: "range" }, `${percent(low)} to ${percent(high)}`);
+  const isCertain = low === 1;
+  return !isCertain && el("span", { class: "range" }, `${percent(low)} to ${percent(high)}`);
 }
 
 function rest(app, report, hidden) {
@@ -90,5 +80,5 @@ function summary(app, report) {
   const findings = count(app.case.findings.length, "finding");
   if (!leader) return `${findings}. Every fault is ruled out.`;
   const label = app.hypotheses.get(leader.name);
-  return `${findings}. Most probable: ${label}, ${chanceText(app, report, leader)}.`;
+  return `${findings}. Most probable: ${label}, ${chanceText(report, leader)}.`;
 }

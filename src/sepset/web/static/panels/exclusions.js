@@ -7,7 +7,7 @@ import { findingsText, follow, followCase } from "./panel.js";
 const ALL_OPEN_UP_TO = 12;
 
 export function connectExclusions(app) {
-  followCase(app, "softening", () => app.model.about.has_zeros && softening(app));
+  followCase(app, "softening", () => app.model.about.can_soften && softening(app));
   follow(app, "exclusions", app.queries.main, (report) => draw(app, report.exclusions ?? []));
 }
 

@@ -1,7 +1,7 @@
 // Each finding's weight for or against a diagnosis, and the findings that do not fit the rest.
 
 import { el, field, hint, key, select, word } from "../dom.js";
-import { number, oddsFactor, percent } from "../format.js";
+import { oddsFactor, percent, powerOfTwo } from "../format.js";
 import { bar, follow, followCase, table } from "./panel.js";
 
 export function connectExplanation(app) {
@@ -87,7 +87,7 @@ function idle(app, weights) {
 
 function conflicts(app, conflicting) {
   const items = conflicting.map((weight) => {
-    const times = number(2 ** Number(weight.conflict), 2);
+    const times = powerOfTwo(Number(weight.conflict), 2);
     return el(
       "li",
       {},

@@ -50,7 +50,8 @@ function problemNotice(app, problem) {
   if (problem.kind === "impossible" && problem.conflict) return impossible(app, problem.conflict);
   const missing = missingInputs(app.model, app.case.findings);
   if (problem.kind === "invalid" && missing.length) return inputsNeeded(app, missing);
-  const retry = button("Try again", () => app.retry(), key("retry"));
+  const label = problem.kind === "replaced" ? "Load it" : "Try again";
+  const retry = button(label, () => app.retry(), key("retry"));
   return notice("error", "No answer", problem.message, buttons(retry));
 }
 
@@ -78,7 +79,7 @@ function impossible(app, conflict) {
     const drop = button("Drop", () => app.forget(variable), { "aria-label": `Drop ${text}` });
     return el("li", {}, el("strong", {}, word(text)), " ", drop);
   });
-  const canSoften = model.about.has_zeros && !app.case.softened;
+  const canSoften = model.about.can_soften && !app.case.softened;
   const several = items.length > 1;
   return notice(
     "error",

@@ -10,6 +10,7 @@ export function connectReport(app) {
 }
 
 function facts({ model, hypotheses, case: { target, findings } }) {
+  const { fingerprint } = model.about;
   const date = new Date().toLocaleString("en-GB", { dateStyle: "long", timeStyle: "long" });
   const list = (texts) =>
     el(
@@ -19,7 +20,7 @@ function facts({ model, hypotheses, case: { target, findings } }) {
     );
   const given = findings.map((finding) => model.findingText(...finding));
   return [
-    ["Model", word(model.title)],
+    ["Model", [word(model.title), fingerprint ? ` (file ${fingerprint})` : ""]],
     ["Date", date],
     [
       "Diagnosing",

@@ -1,19 +1,19 @@
 // The numbers in the model's tables that the answer leans on most. It is asked for on demand.
 
-import { button, byId, el, hint, key, word } from "../dom.js";
+import { button, byId, el, hint, word } from "../dom.js";
 import { entryValue, listed, percent } from "../format.js";
 import { findingsText, follow, table } from "./panel.js";
 
 export function connectSensitivity(app) {
   byId("sensitivity").closest("section").hidden = !app.model.about.has_sensitivity;
-  const toggle = (label) =>
-    button(label, () => app.show({ sensitivity: !app.view.sensitivity }), key("toggle"));
-  const idle = () => [
-    hint("Find the numbers in the model that this answer depends on most."),
-    toggle("Check the sensitivity"),
-  ];
-  const shown = (report) => [draw(app, report.sensitivity), toggle("Hide the sensitivity")];
-  follow(app, "sensitivity", app.queries.sensitivity, shown, idle);
+  const idle = () => hint("Find the numbers in the model that this answer depends on most.");
+  follow(app, "sensitivity", app.queries.sensitivity, (it) => draw(app, it.sensitivity), idle);
+  // It stands apart from the answer, so that one that is slow or fails can be called off too.
+  const toggle = button("", () => app.show({ sensitivity: !app.view.sensitivity }));
+  byId("sensitivity").after(el("p", { class: "buttons" }, toggle));
+  app.subscribe(() => {
+    toggle.textContent = `${app.view.sensitivity ? "Hide" : "Check"} the sensitivity`;
+  });
 }
 
 function draw(app, { hypothesis, influences, flip }) {
@@ -31,19 +31,23 @@ function draw(app, { hypothesis, influences, flip }) {
         "The last column is where the probability of “",
         word(label),
         "” would lie if that number's odds were halved or doubled.",
+        influences.some(({ entry }) => hasNoOdds(entry)) && " A “never” counts as 1 in 1000.",
       ),
     ],
     [...influences, flip].some((it) => it?.exact === false) && hint("These are approximate."),
   ];
 }
 
+const hasNoOdds = ({ value, kind }) => value === 0 || (value === 1 && kind !== "factor");
+
 function flipText(app, flip) {
   if (!flip) return "No change to a single number would put another diagnosis first.";
+  const [from, to] = [flip.entry.value, Number(flip.value)];
   return [
     el("strong", {}, word(app.hypotheses.get(flip.leader))),
     ` would come first if ${flip.entry.kind === "factor" ? "" : "the probability of "}`,
     entryText(app.model, flip.entry),
-    ` moved from ${entryValue(flip.entry.value)} past ${entryValue(Number(flip.value))}. `,
+    ` moved from ${entryValue(from, to)} past ${entryValue(to, from)}. `,
     "That is the smallest such change to one number.",
   ];
 }

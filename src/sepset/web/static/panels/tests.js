@@ -1,7 +1,7 @@
 // The next best tests, and what each result would do.
 
 import { button, checkbox, el, field, hint, key, select, word } from "../dom.js";
-import { bits, number, percent } from "../format.js";
+import { bits, number, percent, precisely } from "../format.js";
 import { edit } from "./editor.js";
 import { bar, follow, followCase, table } from "./panel.js";
 
@@ -19,12 +19,20 @@ export function connectTests(app) {
 function options(app) {
   const { between, perCost } = app.case;
   const setPerCost = (on) => app.change({ perCost: on });
-  const setBetween = (on) => app.change({ between: on ? app.ranking.slice(0, 2) : null });
+  const setBetween = (on) => app.change({ between: on ? closest(app) : null });
   return [
     app.model.about.costs && checkbox("Weigh the cost", perCost, setPerCost, key("cost")),
     app.hypotheses.size > 1 && checkbox("Tell two apart", !!between, setBetween, key("between")),
     between && el("div", { class: "pair" }, rival(app, 0, "Tell"), rival(app, 1, "from")),
   ];
+}
+
+const isOpen = (probability) => probability > 0 && probability < 1;
+
+/** The two likeliest that are not yet settled, since no test can tell a settled one apart. */
+function closest({ queries, ranking }) {
+  const open = queries.main.answer?.differential.filter((it) => isOpen(it.probability)) ?? [];
+  return [...new Set([...open.map(({ name }) => name), ...ranking])].slice(0, 2);
 }
 
 function rival(app, side, label) {
@@ -36,7 +44,8 @@ function rival(app, side, label) {
 
 function draw(app, report, opened) {
   const useful = report.next_tests.filter((test) => test.bits > NEGLIGIBLE_BITS);
-  if (!useful.length) return hint("No remaining test would tell you more.");
+  const gain = app.case.between ? "help to tell these two apart" : "tell you more";
+  if (!useful.length) return hint(`No one remaining test would ${gain}.`);
   const items = useful.slice(0, app.view.tests).map((test, at) => {
     const open = opened.get(test.name) ?? at < FIRST_OPEN;
     const onclick = (event) => opened.set(test.name, !event.currentTarget.parentNode.open);
@@ -76,8 +85,11 @@ function line(app, test, best) {
 
 function outcomes(app, report, name) {
   const variable = app.model.variables.get(name);
-  const rows = (new Map(Object.entries(report.outcomes)).get(name) ?? []).map((outcome) => [
-    result(app, variable, outcome.value),
+  const found = new Map(Object.entries(report.outcomes)).get(name) ?? [];
+  // A state is set by a click. A typical number is not the measured one, so it is only shown.
+  const typical = (value) => `about ${precisely(value, found.at(-1).value - found[0].value)}`;
+  const rows = found.map((outcome) => [
+    variable.isNumber ? typical(outcome.value) : result(app, name, outcome.value),
     percent(outcome.probability),
     effect(app, report, outcome.differential),
   ]);
@@ -88,9 +100,7 @@ function outcomes(app, report, name) {
   ];
 }
 
-/** A state is set by a click. A typical number is not the measured one, so it is only shown. */
-function result(app, { name, isNumber }, value) {
-  if (isNumber) return `about ${number(value)}`;
+function result(app, name, value) {
   return button(word(app.model.stateLabel(name, value)), () => app.setFindings([name, value]), {
     class: "result",
     "aria-label": `Set ${app.model.findingText(name, value)}`,
@@ -104,7 +114,7 @@ function effect(app, report, after) {
     ? after.filter(({ name }) => current.between.includes(name))
     : after.slice(0, 2).filter(({ probability }, at) => !at || probability >= WORTH_NAMING);
   const possible = (chances) => chances.filter(({ probability }) => probability > 0).length;
-  const lost = report.exact ? possible(report.differential) - possible(after) : 0;
+  const lost = possible(report.differential) - possible(after);
   const items = followed.map(({ name, probability }) => [
     word(hypotheses.get(name)),
     " ",
