@@ -108,18 +108,15 @@ def _run_for(engine, seconds):
 def as_bayesian(network):
     """A Bayesian network and findings, which together give a Markov network's distribution.
 
-    A factor that is the conditional distribution of its last variable becomes that one's table.
+    A factor that is the conditional distribution of one of its variables becomes that one's table.
     Any other becomes an observed child, and a variable left without a table is uniform.
     """
     tables, children = {}, []
-    for factor in network.factors:
-        *parents, last = factor.variables
-        totals = factor.values.sum(axis=-1, keepdims=True)
-        if last not in tables and np.allclose(totals, totals.max(), rtol=1e-5, atol=0):
-            table = sp.Table(last, network.states(last), factor.values / totals, parents)
-            if _is_acyclic(tables | {last: table}):
-                tables[last] = table
-                continue
+    for factor in sorted(network.factors, key=lambda factor: -len(factor.variables)):
+        free = (table for table in _conditionals(network, factor) if table.name not in tables)
+        if table := next((t for t in free if _is_acyclic(tables | {t.name: t})), None):
+            tables[table.name] = table
+            continue
         chance = factor.values / factor.values.max()
         probs = np.stack([1 - chance, chance], axis=-1)
         children.append(sp.Table(f"factor {len(children)}", ["no", "yes"], probs, factor.variables))
@@ -128,6 +125,16 @@ def as_bayesian(network):
         tables[name] = sp.Table(name, states, np.full(len(states), 1 / len(states)))
     directed = sp.BayesianNetwork(*map(tables.get, network.variables), *children)
     return directed, {child.name: "yes" for child in children}
+
+
+def _conditionals(network, factor):
+    """The factor as a table for each variable over which it sums to a constant."""
+    for axis, name in reversed(list(enumerate(factor.variables))):
+        values = np.moveaxis(factor.values, axis, -1)
+        totals = values.sum(axis=-1, keepdims=True)
+        if np.allclose(totals, totals.max(), rtol=1e-5, atol=0):
+            parents = [other for other in factor.variables if other != name]
+            yield sp.Table(name, network.states(name), values / totals, parents)
 
 
 def _is_acyclic(tables):

@@ -13,7 +13,7 @@ import sepset as sp
 from sepset.cli.app import run
 
 METHODS = ["approximate", "loopy", "importance", "gibbs"]
-QUICK = {"seconds": 0.1, "seed": 0}
+QUICK = {"seconds": 0.06, "seed": 0}
 SAVED = Path(__file__).parents[1] / "native" / "version-1"
 SICK = {"dysp": "yes", "xray": "yes"}
 
@@ -39,7 +39,10 @@ def test_every_result_says_that_it_is_approximate(method):
 
 def test_a_joint_table_has_errors_and_only_proved_zeros():
     asia, targets = sp.examples.asia(), ["either", "lung", "smoke"]
-    found, truth = asia.query(targets, SICK, method="gibbs", seed=0), asia.query(targets, SICK)
+    found, truth = (
+        asia.query(targets, SICK, method="gibbs", seconds=0.4, seed=0),
+        asia.query(targets, SICK),
+    )
     for states, probability in truth.items():
         assert abs(found[states] - probability) <= 4 * found.errors[states]
         assert (found[states] == 0) == (probability == 0)
@@ -128,7 +131,7 @@ def test_bad_options(options, message):
 
 
 def test_the_commands_label_their_answers(capsys, tmp_path):
-    query = ["query", "asia", "-g", "dysp=yes", "-t", "lung", "--budget", "0.1", "--seed", "0"]
+    query = ["query", "asia", "-g", "dysp=yes", "-t", "lung", "--budget", "0.06", "--seed", "0"]
     assert run([*query, "--method", "gibbs", "--json"]) == 0
     document = json.loads(capsys.readouterr().out)
     belief = sp.examples.asia().query("lung", {"dysp": "yes"}, method="gibbs", **QUICK)
@@ -143,7 +146,7 @@ def test_the_commands_label_their_answers(capsys, tmp_path):
     assert "These are approximate: importance" in shown
     (cases := tmp_path / "cases.csv").write_text("dysp\nyes\n")
     assert (
-        run(["predict", "asia", str(cases), "-t", "lung", "--approximate", "--budget", "0.1"]) == 0
+        run(["predict", "asia", str(cases), "-t", "lung", "--approximate", "--budget", "0.06"]) == 0
     )
     out, err = capsys.readouterr()
     assert "approximation" in out.splitlines()[0]

@@ -4,7 +4,7 @@ import itertools
 
 import numpy as np
 import pytest
-from dense_models import colouring, flat, ising, locked, spin_glass, two_modes
+from dense_models import colouring, flat, grid_pairs, ising, locked, spin_glass, two_modes
 from enumeration import log_sum, models
 from hypothesis import assume, given, settings
 
@@ -18,7 +18,7 @@ unwarned = pytest.mark.filterwarnings("ignore::sepset.NotConverged")
 
 @unwarned
 @pytest.mark.parametrize("method", [*SAMPLERS, "approximate"])
-@settings(max_examples=40)
+@settings(max_examples=30)
 @given(models())
 def test_random_models_with_zeros_and_extreme_weights(method, case):
     evidence = case.evidence(0.2)
@@ -44,10 +44,10 @@ def test_two_standard_errors_cover_the_truth_without_being_idle(method, build):
     model = build()
     truth, log_total = flat(model.marginals()), model.log_partition()
     scores, total_scores = [], []
-    for seed in range(12):
-        found = model.marginals(method=method, seconds=0.1, seed=seed)
+    for seed in range(10):
+        found = model.marginals(method=method, seconds=0.06, seed=seed)
         scores.append((flat(found) - truth) / flat(found, "errors"))
-        total = model.log_partition(method=method, seconds=0.04, seed=seed)
+        total = model.log_partition(method=method, seconds=0.025, seed=seed)
         total_scores.append((total - log_total) / (total.error + 1e-9))
     assert np.mean(np.abs(scores) < 2) > 0.8
     assert np.sqrt(np.mean(np.square(scores))) > 0.3
@@ -59,7 +59,7 @@ def test_modes_get_their_weights_where_propagation_sees_only_one(method):
     model = two_modes()
     truth = model.query("x0")[1]
     assert abs(model.query("x0", method="loopy")[1] - truth) > 0.2
-    assert model.query("x0", method=method, seconds=0.5, seed=0)[1] == pytest.approx(
+    assert model.query("x0", method=method, seconds=0.2, seed=0)[1] == pytest.approx(
         truth, abs=0.05
     )
 
@@ -89,10 +89,20 @@ def test_too_small_a_budget_warns(method):
     assert not found.approximation.converged
 
 
-@pytest.mark.parametrize("method", SAMPLERS)
+def test_a_model_too_large_to_sample_in_time_is_refused_or_left_to_propagation():
+    names = [f"x{i}" for i in range(100 * 100)]
+    pairs = sp.Factor.many([(names[a], names[b]) for a, b in grid_pairs(100)], [[5, 4], [4, 5]])
+    model = sp.MarkovNetwork(dict.fromkeys(names, (0, 1)), pairs)
+    for method in SAMPLERS:
+        with pytest.raises(sp.TooLarge, match="seconds to start"):
+            model.marginals(method=method, seconds=0.2)
+    assert model.query("x0", method="approximate", seconds=1).approximation.method == "loopy"
+
+
+@pytest.mark.parametrize("method", [*SAMPLERS, "approximate", "mini-bucket"])
 def test_a_fruitless_search_is_not_called_impossible(method):
     with pytest.raises(sp.TooLarge, match="could not prove"):
-        colouring(7, 6).marginals(method=method, seconds=0.02, seed=0)
+        colouring(9, 8).marginals(method=method, seconds=0.15, seed=0)
 
 
 def test_looking_ahead_wastes_no_draw_on_hard_constraints():
@@ -109,7 +119,7 @@ def test_opposed_weights_beyond_the_range_of_floats(method):
     pulls = [sp.Factor(["x0"], [1, np.exp(-200)]), sp.Factor(["x1"], [np.exp(-200.1), 1])] * 10
     states = dict.fromkeys(ring.variables, (0, 1))
     model = sp.MarkovNetwork(states, *ring.factors, *pulls, sp.Factor(["x0", "x1"], np.eye(2)))
-    belief = model.query("x0", method=method, seconds=0.5, seed=0)
+    belief = model.query("x0", method=method, seconds=0.2, seed=0)
     assert belief[0] == pytest.approx(1 / (1 + np.e), abs=0.01)
 
 

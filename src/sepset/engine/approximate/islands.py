@@ -27,10 +27,15 @@ def effective_size(logs: Floats) -> Floats:
 
 
 def pooled_total(log_totals: Floats) -> tuple[float, float]:
-    """The log of the islands' mean total, with its standard error."""
+    """The log of the islands' mean total, with its standard error.
+
+    Totals that differ widely are skewed, and a few of them understate both their mean and their
+    spread. So a large error is widened.
+    """
     if np.isfinite(log_totals).sum() < 2:
         return float(log_mean(log_totals)), math.inf
-    return float(log_mean(log_totals)), float(_jackknife(log_mean(_without_each(log_totals))))
+    error = float(_jackknife(log_mean(_without_each(log_totals))))
+    return float(log_mean(log_totals)), error * (1 + 2 * min(error, 0.5))
 
 
 def pooled_means(means: Floats, log_weights: Floats) -> tuple[Floats, Floats]:

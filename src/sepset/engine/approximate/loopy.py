@@ -11,6 +11,7 @@ from sepset.jit import kernel
 
 TOLERANCE = 1e-7
 
+_CACHED_SLOTS = 100_000  # More message entries than this miss the processor's caches.
 _DAMPINGS = ((0.3, 100), (0.6, 300), (0.9, 1600))  # Each is kept for so many sweeps.
 
 
@@ -71,7 +72,8 @@ def propagate(
 
 def sweep_seconds(field: Field) -> float:
     slots = np.diff(field.state_start)[field.scopes].sum()
-    return float(1e-5 + 1e-9 * (60 * slots + 4 * len(field.logs)))
+    each = 60 if slots < _CACHED_SLOTS else 90
+    return float(1e-5 + 1e-9 * (each * slots + 4 * len(field.logs)))
 
 
 def at_rest(field: Field) -> tuple[Messages, Scratch]:

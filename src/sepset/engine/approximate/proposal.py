@@ -15,7 +15,6 @@ from sepset.engine.approximate.messages import RULED_OUT, Messages, Scratch, ren
 from sepset.jit import hot, inlined, kernel
 
 _NOTICED = 0.05  # A smaller move of a probability is not passed on.
-_ALLOWANCE = 100  # Tables that soft changes may queue after one choice.
 _HEAD, _TAIL, _LEFT, _RENEWED = range(4)
 
 
@@ -28,6 +27,8 @@ class Guides(NamedTuple):
     """(guides, states)"""
     doubt: float
     """The chance that a choice ignores the beliefs, which tend to be too sure."""
+    allowance: int
+    """How many tables soft changes may queue after one choice."""
 
 
 class _Queue(NamedTuple):
@@ -62,7 +63,7 @@ def propose(
         for turn in range(count):
             _start_from(guides, (first + turn) % count, messages)
             choices = uniform[: 0 if turn else len(cut)]
-            chance = _descend(field, messages, scratch, queue, cut, row, choices, guides.doubt)
+            chance = _descend(field, messages, scratch, queue, cut, row, choices, guides)
             total = np.logaddexp(total, chance)
             if total == -np.inf:
                 break
@@ -87,19 +88,20 @@ def _descend(
     cut: Ints,
     row: Codes,
     uniform: Floats,
-    doubt: float,
+    guides: Guides,
 ) -> float:
     """The log chance of a row, which is drawn if there is `uniform`; -inf at a dead end."""
     log_chance = 0.0
     for i, variable in enumerate(cut):
         beliefs = messages.beliefs[field.state_start[variable] : field.state_start[variable + 1]]
         point = uniform[i] if len(uniform) else -1.0
-        row[variable], chance = _choose(beliefs, doubt, point, row[variable])
+        row[variable], chance = _choose(beliefs, guides.doubt, point, row[variable])
         log_chance += math.log(chance)
         if chance == 1:
             continue
         for state in range(len(beliefs)):
             beliefs[state] = 0.0 if state == row[variable] else -np.inf
+        queue.counts[_LEFT] = guides.allowance
         if chance == 0 or not _look_ahead(field, messages, scratch, queue, variable):
             return -np.inf
     return log_chance
@@ -127,7 +129,6 @@ def _look_ahead(
 ) -> bool:
     """Pass a choice on. False if that leaves no assignment."""
     counts, possible = queue.counts, True
-    counts[_LEFT] = _ALLOWANCE
     _wake(field, queue, variable, -1)
     while counts[_HEAD] != counts[_TAIL]:
         table = queue.ring[counts[_HEAD]]

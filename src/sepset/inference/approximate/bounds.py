@@ -4,7 +4,7 @@ import math
 
 from sepset.engine.buckets.plan import Budget
 from sepset.engine.buckets.totals import bounded_total
-from sepset.inference.approximate.problem import Found, Problem
+from sepset.inference.approximate.problem import Found, NoPossibleState, Problem
 from sepset.inference.approximation import Approximation
 from sepset.limits import current_limits
 
@@ -12,6 +12,8 @@ from sepset.limits import current_limits
 def mini_bucket(problem: Problem, largest_table: float = math.inf) -> Found:
     budget = Budget(problem.seconds, current_limits().memory, largest_table)
     total = bounded_total(problem.field, budget, problem.random)
+    if total.estimate == -math.inf < total.upper:  # -inf would pass for a proof.
+        raise NoPossibleState.by("mini-bucket sampling")
     trusted, width = total.trusted, total.upper - total.lower
     record = Approximation(
         "mini-bucket",

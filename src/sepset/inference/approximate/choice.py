@@ -7,17 +7,16 @@ from functools import partial
 
 import numpy as np
 
-from sepset.engine.approximate.blocks import planning_seconds, width_cap
+from sepset.engine.approximate.blocks import width_cap
 from sepset.engine.approximate.loopy import propagate
 from sepset.inference.approximate.bounds import mini_bucket
-from sepset.inference.approximate.gibbs import gibbs
+from sepset.inference.approximate.gibbs import checked_gibbs, gibbs
 from sepset.inference.approximate.importance import importance
 from sepset.inference.approximate.problem import Found, NoPossibleState, Problem, loopy
 
 Sampler = Callable[[Problem], Found]
 
 _TRIAL = 0.13  # Each one's share of the budget.
-_LEAST_PLANS = 15  # A trial must afford so many plans' worth of work.
 _MOST_BITS = 20.0
 _PLAUSIBLE = 1.2  # A mean squared difference, in standard errors.
 
@@ -25,8 +24,15 @@ _PLAUSIBLE = 1.2  # A mean squared difference, in standard errors.
 def chosen(problem: Problem) -> Found:
     if not problem.propagated.loops:
         return loopy(problem)
-    if _TRIAL * problem.seconds < _LEAST_PLANS * planning_seconds(problem.field):
+    if problem.seconds < 2 * problem.least_seconds:
         return _loopy_at_length(problem)
+    if _TRIAL * problem.seconds < problem.least_seconds:  # There is time for one sampler only.
+        found = checked_gibbs(problem)
+        return loopy(problem) if _bears_out_loopy(problem, found) else found
+    return _best_sampled(problem)
+
+
+def _best_sampled(problem: Problem) -> Found:
     trials = _trials(problem)
     if not trials:
         raise NoPossibleState.by("each sampler")

@@ -36,10 +36,13 @@ class _Round(NamedTuple):
 
 def checked_gibbs(problem: Problem) -> Found:
     """Annealing can pass a mode by. A little importance sampling shows whether Z is larger."""
-    witness = None
+    problem.check_affordable("Gibbs sampling")
+    witness, seconds = None, max(_WITNESS_SHARE * problem.seconds, problem.least_seconds)
+    if seconds > problem.seconds / 2:
+        return gibbs(problem, None)
     with suppress(NoPossibleState):
-        witness = importance(problem._replace(seconds=_WITNESS_SHARE * problem.seconds))
-    return gibbs(problem._replace(seconds=(1 - _WITNESS_SHARE) * problem.seconds), witness)
+        witness = importance(problem._replace(seconds=seconds))
+    return gibbs(problem._replace(seconds=problem.seconds - seconds), witness)
 
 
 def gibbs(problem: Problem, witness: Found | None) -> Found:

@@ -17,11 +17,14 @@ from sepset.inference.approximate.problem import LEAST_ESS, Found, NoPossibleSta
 from sepset.inference.approximation import Approximation
 
 _MOST_BITS = 11.0
+_FARTHEST = 100  # Tables that are renewed after one choice.
+_FEWEST_DRAWS = 300
 _BATCH_ENTRIES = 2**20
 _CALL_SECONDS = 3e-4
 
 
 def importance(problem: Problem) -> Found:
+    problem.check_affordable("importance sampling")
     sampler = _Sampler(problem)
     draws, found = LANES, None
     while draws:
@@ -62,9 +65,10 @@ class _Sampler:
         logs, beliefs = [end.messages.logs for end in ends], [end.beliefs for end in ends]
         self._room, self._guides = (
             room_for(self._blocks),
-            Guides(np.array(logs), np.array(beliefs), 0.0),
+            Guides(np.array(logs), np.array(beliefs), 0.0, 0),
         )
         self.seconds = searching + (count + 1) * price
+        self._renewing = 0.8 * sweep_seconds(field) / max(len(field.scope_start) - 1, 1)
         self.most_draws = max(_BATCH_ENTRIES // len(field.own), LANES)
         self._messages, self._scratch = at_rest(field)
         self._tally = _Tally(np.full(ISLANDS, -np.inf), np.zeros((ISLANDS, len(field.own))))
@@ -98,7 +102,7 @@ class _Sampler:
         """The log weights, and each draw's marginals if they are wanted."""
         field, random, cut = self._field, self._problem.random, np.flatnonzero(block.probe == 0)
         states = np.zeros((draws, len(field.variables)), np.int32)
-        guides = self._guides._replace(doubt=min(0.05, 0.5 / max(len(cut), 1)))
+        guides = self._tuned(max(len(cut), 1))
         log_chances, renewed = propose(
             field, guides, self._messages, self._scratch, cut, states, random
         )
@@ -109,9 +113,14 @@ class _Sampler:
         self.seconds += seconds + self._proposing_seconds(draws, cut, renewed)
         return logs - log_chances, marginals
 
+    def _tuned(self, choices: int) -> Guides:
+        """It looks less far ahead where that would leave too few draws."""
+        each = self._problem.seconds / (_FEWEST_DRAWS * choices * len(self._guides.logs))
+        allowance = int(min(each / self._renewing, _FARTHEST))
+        return self._guides._replace(doubt=min(0.05, 0.5 / choices), allowance=allowance)
+
     def _proposing_seconds(self, draws: int, cut: Ints, renewed: int) -> float:
         field, guides = self._field, self._guides
         copying = 0.3 * (guides.logs.size + guides.beliefs.size) + 2 * len(field.own)
         each = copying + 80 * len(cut) * len(guides.logs)
-        renewing = 0.8 * renewed * sweep_seconds(field) / max(len(field.scope_start) - 1, 1)
-        return _CALL_SECONDS + 1e-9 * draws * each + renewing
+        return _CALL_SECONDS + 1e-9 * draws * each + renewed * self._renewing

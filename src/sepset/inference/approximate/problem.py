@@ -6,8 +6,9 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from sepset.arrays import Floats
+from sepset.engine.approximate.blocks import planning_seconds
 from sepset.engine.approximate.field import Field, normalised
-from sepset.engine.approximate.loopy import Propagated
+from sepset.engine.approximate.loopy import Propagated, sweep_seconds
 from sepset.engine.factors import WANTED, Factors, Question
 from sepset.engine.part import Part
 from sepset.errors import TooLarge
@@ -42,6 +43,18 @@ class Problem(NamedTuple):
         """The field, with no weight on the states that propagation proved impossible."""
         own = np.where(self.propagated.beliefs > -np.inf, self.field.own, -np.inf)
         return self.field._replace(own=own)
+
+    @property
+    def least_seconds(self) -> float:
+        """About what a sampler's first round takes."""
+        return max(12 * planning_seconds(self.field), 250 * sweep_seconds(self.field))
+
+    def check_affordable(self, method: str) -> None:
+        if (least := self.least_seconds) > max(2 * self.seconds, 1.0):
+            raise TooLarge(
+                f"{method} needs about {least:,.0f} seconds to start on a model this large; "
+                'allow more, or use method="approximate"'
+            )
 
     def errors_of(self, found: "Found") -> Floats:
         """A sampler's standard errors in what was asked."""
