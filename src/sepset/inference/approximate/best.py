@@ -10,6 +10,7 @@ from sepset.engine.buckets.blocks import Unweighable
 from sepset.engine.buckets.plan import Budget
 from sepset.engine.factors import MAXIMISED
 from sepset.errors import DataError, TooLarge
+from sepset.inference.approximate.problem import NoPossibleState
 from sepset.inference.approximation import Approximated, Approximation
 from sepset.inference.arguments import check_count
 from sepset.inference.findings import Given
@@ -94,7 +95,10 @@ def _search(answerer: "Approximate", given: Given, positions: list[int]) -> Best
 def _log_prob(answerer: "Approximate", given: Given, log_weight: float) -> Approximated:
     request, question = answerer.request, answerer.question(given, [], 0)
     method = "loopy" if request.method == "loopy" else "mini-bucket"
-    total = answerer.found(question, _TOTAL_SHARE * request.seconds, method)
+    try:
+        total = answerer.found(question, _TOTAL_SHARE * request.seconds, method)
+    except NoPossibleState:  # No draw had any weight, though the search found an assignment.
+        total = answerer.found(question, _TOTAL_SHARE * request.seconds, "loopy")
     record = total.approximation
     if record.bounds:
         low, high = (min(log_weight - bound, 0.0) for bound in reversed(record.bounds))

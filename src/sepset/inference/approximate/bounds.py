@@ -13,7 +13,9 @@ def mini_bucket(problem: Problem, largest_table: float = math.inf) -> Found:
     budget = Budget(problem.seconds, current_limits().memory, largest_table)
     total = bounded_total(problem.field, budget, problem.random)
     if total.estimate == -math.inf < total.upper:  # -inf would pass for a proof.
-        raise NoPossibleState.by("mini-bucket sampling")
+        raise NoPossibleState.by(
+            f"mini-bucket sampling bounded the log total by {total.upper:.6g}, but"
+        )
     trusted, width = total.trusted, total.upper - total.lower
     record = Approximation(
         "mini-bucket",
