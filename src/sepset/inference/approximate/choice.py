@@ -12,7 +12,8 @@ from sepset.engine.approximate.loopy import propagate
 from sepset.inference.approximate.bounds import mini_bucket
 from sepset.inference.approximate.gibbs import checked_gibbs, gibbs
 from sepset.inference.approximate.importance import importance
-from sepset.inference.approximate.problem import Found, NoPossibleState, Problem, loopy
+from sepset.inference.approximate.problem import Found, NoPossibleState, Problem
+from sepset.inference.approximate.propagation import loopy
 
 Sampler = Callable[[Problem], Found]
 
@@ -95,7 +96,7 @@ def _loopy_at_length(problem: Problem) -> Found:
     if problem.propagated.converged:
         return loopy(problem)
     run = propagate(problem.field, problem.seconds, resume=problem.propagated)
-    return loopy(problem._replace(propagated=run))
+    return loopy(problem._replace(propagated=run, seconds=0.0))
 
 
 def _misses_mass(found: Found, others: list[Found]) -> bool:

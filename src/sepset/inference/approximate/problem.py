@@ -7,7 +7,7 @@ import numpy as np
 
 from sepset.arrays import Floats
 from sepset.engine.approximate.blocks import planning_seconds
-from sepset.engine.approximate.field import Field, normalised
+from sepset.engine.approximate.field import Field
 from sepset.engine.approximate.loopy import Propagated, sweep_seconds
 from sepset.engine.factors import WANTED, Factors, Question
 from sepset.engine.part import Part
@@ -103,12 +103,3 @@ class NoPossibleState(TooLarge):
             f"{method} found no assignment that the tables' zeros allow, and could not prove that "
             "there is none; allow more seconds, try another method, or soften the model"
         )
-
-
-def loopy(problem: Problem) -> Found:
-    """The propagation that guides the other methods, as an answer."""
-    run = problem.propagated
-    record = Approximation("loopy", run.converged, run.sweeps, run.residual)
-    if run.log_total == -math.inf:
-        return Found(np.zeros(len(run.beliefs)), None, run.log_total, record)
-    return Found(normalised(problem.field, run.beliefs)[0], None, run.log_total, record)
