@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from sepset.arrays import Codes, Floats, Ints
 from sepset.data.partitioned import WHOLE
-from sepset.engine.ensembles.fragments import _cut, _fill_forced, new_search
+from sepset.engine.ensembles.fragments import cut_rows, fill_forced, new_search
 from sepset.engine.factors import Factors
 from sepset.learning.training import OpenRows
 
@@ -74,14 +74,14 @@ def _found(factors: Factors, rows: Codes, weights: Floats) -> tuple[Any, Ints, F
     counts = np.zeros(len(factors.values))
     if not len(rows):  # Complete data need not wait for the kernel.
         return np.zeros((0, 2), np.uint64), np.zeros((0, 2), np.int64), counts
-    return *_cut(factors, new_search(factors), rows, weights, counts), counts
+    return *cut_rows(factors, new_search(factors), rows, weights, counts), counts
 
 
 def _fill_forced_gaps(factors: Factors, rows: Codes) -> None:
     """This is slow, and only a variable of a table with a zero can be forced."""
     exposed = np.unique(factors.scopes[np.repeat(factors.has_zero, np.diff(factors.scope_start))])
     if len(chosen := np.flatnonzero((rows[:, exposed] < 0).any(axis=1))):
-        _fill_forced(factors, filled := rows[chosen])
+        fill_forced(factors, filled := rows[chosen])
         rows[chosen] = filled
 
 

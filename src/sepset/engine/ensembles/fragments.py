@@ -33,17 +33,6 @@ class Search(NamedTuple):
     """(variables,) Each one's place among the members."""
 
 
-class Found(NamedTuple):
-    """Distinct fragments, grouped by shape."""
-
-    rows: Ints
-    """The first row that has each."""
-    roots: Ints
-    """Its lowest variable."""
-    weights: Floats
-    shape_start: Ints
-
-
 def new_search(factors: Factors) -> Search:
     variables, count = len(factors.state_start) - 1, len(factors.order)
     owners = np.repeat(np.arange(count), np.diff(factors.scope_start))
@@ -59,25 +48,8 @@ def new_search(factors: Factors) -> Search:
     )
 
 
-def find_fragments(
-    factors: Factors, search: Search, rows: Codes, weights: Floats, counts: Floats
-) -> Found:
-    """Fills forced gaps in `rows` (rows, variables), marks barren ones, and counts what is seen."""
-    if factors.has_zero.any():
-        _fill_forced(factors, rows)
-    keys, places = _cut(factors, search, rows, weights, counts)
-    order = np.lexsort(keys.T[::-1])
-    keys, places = keys[order], places[order]
-    changes = np.ones((len(keys), 2), np.bool_)
-    changes[1:] = keys[1:] != keys[:-1]
-    firsts = np.flatnonzero(changes.any(axis=1))
-    merged = np.add.reduceat(weights[places[:, 0]], firsts) if len(keys) else np.zeros(0)
-    shape_start = np.append(np.flatnonzero(changes[firsts, 0]), len(firsts))
-    return Found(places[firsts, 0].copy(), places[firsts, 1].copy(), merged, shape_start)
-
-
 @kernel
-def _fill_forced(factors: Factors, rows: Codes) -> None:
+def fill_forced(factors: Factors, rows: Codes) -> None:
     """A gap that the tables' zeros leave one state for is as good as observed."""
     variables, roles = np.arange(rows.shape[1]), np.zeros(rows.shape[1], np.uint8)
     for row in rows:
@@ -89,10 +61,13 @@ def _fill_forced(factors: Factors, rows: Codes) -> None:
 
 
 @kernel
-def _cut(
+def cut_rows(
     factors: Factors, search: Search, rows: Codes, weights: Floats, counts: Floats
 ) -> tuple[np.ndarray, Ints]:
-    """For each fragment: 64-bit hashes of its shape and of its states, and its row and root."""
+    """For each fragment: 64-bit hashes of its shape and of its states, and its row and root.
+
+    It also marks the barren gaps in `rows`, and adds the fully observed factors to `counts`.
+    """
     room = 0
     for row in rows:
         room += _mark_barren(factors, row)
