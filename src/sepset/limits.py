@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from functools import cache
@@ -28,6 +28,7 @@ class Limits(NamedTuple):
 
 
 _chosen: ContextVar[Limits | None] = ContextVar("sepset.limits", default=None)
+_check: ContextVar[Callable[[], None] | None] = ContextVar("sepset.check", default=None)
 
 
 @contextmanager
@@ -52,7 +53,23 @@ def limits(
         _chosen.reset(token)
 
 
+@contextmanager
+def watched_by(check: Callable[[], None]) -> Iterator[None]:
+    """Inside a `with`, call `check` wherever work can safely stop. It stops the work by raising."""
+    token = _check.set(check)
+    try:
+        yield
+    finally:
+        _check.reset(token)
+
+
+def checkpoint() -> None:
+    if check := _check.get():
+        check()
+
+
 def current_limits() -> Limits:
+    checkpoint()  # Every pass reads its limits first.
     return _chosen.get() or _from_environment()
 
 

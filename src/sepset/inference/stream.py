@@ -17,7 +17,7 @@ from sepset.inference.devices import Device, check_device
 from sepset.inference.exact import Exact
 from sepset.inference.parallel import ordered_map
 from sepset.inference.sliced import approximable, solved
-from sepset.limits import current_limits, limits
+from sepset.limits import checkpoint, current_limits, limits
 
 if TYPE_CHECKING:
     from sepset.engine.gpu.runner import GpuPlan
@@ -94,6 +94,7 @@ class Stream:
         # Closing waits for the threads, which must stop before the runner's memory is freed.
         with closing(ordered_map(lambda c: (c, batch.run(*c[1:])), chunks, threads)) as results:
             for chunk, log_totals in results:
+                checkpoint()
                 self._settle(batch, chunk, log_totals)
                 finished.append(log_totals)
                 if chunk.cases.stop == chunk.block.size:

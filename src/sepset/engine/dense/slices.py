@@ -12,6 +12,7 @@ from sepset.engine.factors import Factors, Question
 from sepset.engine.part import Part, relevant_part
 from sepset.engine.program import Program, lay_out
 from sepset.engine.single import Workspace, evaluate_into
+from sepset.limits import checkpoint
 
 
 class Bench:
@@ -55,6 +56,7 @@ class Slices:
     def __iter__(self) -> Iterator[Part]:
         whole, shape = self.plan.part, self.plan.one_slice
         for part in self._below(whole, self.plan.sliced):
+            checkpoint()
             if np.array_equal(part.sizes, shape.sizes):
                 yield shape._replace(kept=part.kept)
             else:
