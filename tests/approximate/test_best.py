@@ -1,4 +1,5 @@
 import itertools
+import json
 import math
 import pickle
 
@@ -10,6 +11,7 @@ from hypothesis import settings
 from lattices import pigeonhole, potts
 
 import sepset as sp
+from sepset.cli.app import run
 from sepset.engine.buckets.best import COMBINED, MAX_PRODUCT, MINI_BUCKET, good_assignment
 from sepset.engine.buckets.plan import Budget
 from sepset.engine.factors import MAXIMISED
@@ -93,6 +95,23 @@ def test_the_result_says_what_is_uncertain(method):
     assert log_prob.bounds[0] < model.log_prob(assignment) < log_prob.bounds[1]
     assert found == model.most_probable(method=method, seconds=0.03, seed=0)
     assert pickle.loads(pickle.dumps(found)).gap == found.gap
+
+
+def test_the_command_says_what_is_uncertain(capsys, tmp_path):
+    potts(14, 2, 2.0, seed=0).save(path := tmp_path / "grid.uai")
+    found = sp.load(path).most_probable(method="approximate", seconds=0.03, seed=0)
+    low, high = found[0][1].bounds
+    command = ["query", str(path), "--best=1", "--approximate", "--budget=0.03", "--seed=0"]
+    assert run([*command, "--json"]) == 0
+    document = json.loads(capsys.readouterr().out)
+    [entry] = document["best"]
+    assert (document["exact"], entry["gap"]) == (False, found.gap)
+    assert entry["approximation"]["bounds"] == [low, high]
+    assert document["approximation"]["method"] == found.approximation.method
+    assert run(command) == 0
+    shown = capsys.readouterr().out
+    assert f"{low:.4f} to {high:.4f}" in shown
+    assert f"up to {found.gap:.4g} higher" in shown
 
 
 def test_max_product_breaks_ties_together():

@@ -49,3 +49,21 @@ def facts(record: Approximation | None) -> dict[str, Any]:
     if record is None:
         return {}
     return {"approximation": {key: v for key, v in asdict(record).items() if v is not None}}
+
+
+def assignment_facts(found: Any) -> dict[str, Any]:
+    """For JSON: a good assignment's gap from the best, and its log probability's record."""
+    return {"log_weight": found.log_weight, "gap": found.gap, **facts(found[0][1].approximation)}
+
+
+def assignment_rows(found: Any) -> list[tuple[object, ...]]:
+    """The same, as rows to follow the log probability."""
+    record = found[0][1].approximation
+    bounds = "{:.4f} to {:.4f}".format(*record.bounds) if record.bounds else "none"
+    error = "unknown" if record.error is None or not record.converged else f"{record.error:.2g}"
+    gap = f"up to {found.gap:.4g} higher" if found.gap else "this one, as proved"
+    return [
+        ("  its bounds", bounds),
+        ("  its standard error", error),
+        ("best log probability", gap),
+    ]

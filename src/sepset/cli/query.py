@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from typing import Annotated, Any, NamedTuple
 
 import typer
@@ -210,12 +211,15 @@ def _best(model: Model, names: list[str], case: dict[str, Any], k: int) -> _Answ
         ("rank", *range(1, len(ranked) + 1)),
         ("probability", *(probability_cells(math.exp(log))[0] for _, log in ranked)),
         ("log probability", *(f"{log:.4f}" for _, log in ranked)),
-        ("",) * (len(ranked) + 1),
-        *((name, *(states[name] for states, _ in ranked)) for name in ranked[0][0]),
     ]
-    if record := getattr(ranked[0][1], "approximation", None):
-        return _Answer({"exact": False, "best": entries}, [rows], record)
-    exact = (
+    states = [(name, *(each[name] for each, _ in ranked)) for name in ranked[0][0]]
+    if record := getattr(ranked, "approximation", None):
+        entries[0] |= approximate.assignment_facts(ranked)
+        rows += approximate.assignment_rows(ranked)
+    exact = not record and (
         model.query(list(ranked[0][0]), **case).exact if is_mixed(model) else not is_sampled(model)
     )
-    return _Answer({"exact": exact, "best": entries}, [rows])
+    rows += [("",) * (len(ranked) + 1), *states]
+    return _Answer(
+        {"exact": exact, "best": entries}, [rows], record and replace(record, bounds=None)
+    )
