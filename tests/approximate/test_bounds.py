@@ -114,6 +114,13 @@ def test_standard_errors_are_the_size_of_the_errors():
     assert np.abs(runs[0].beliefs - probs).mean() < 0.05
 
 
+def test_a_state_that_no_draw_meets_has_an_error():
+    model, given = potts(12, 2, 0.3, seed=0), {"v0": sp.Likelihood({0: 1, 1: 1e-7})}
+    belief = model.query("v0", given, seconds=0.02, **BOUNDED)
+    assert belief[1] < 1e-300
+    assert model.query("v0", given)[1] < belief.errors[1] < 0.01
+
+
 def test_a_markov_networks_probability_bounds_both_totals():
     model, given = potts(12, 2, 0.5, seed=0), {"v0": 1, "v77": 0}
     found = model.log_prob(given, seconds=0.1, **BOUNDED)

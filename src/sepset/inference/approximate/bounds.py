@@ -2,6 +2,8 @@
 
 import math
 
+import numpy as np
+
 from sepset.engine.buckets.plan import Budget
 from sepset.engine.buckets.totals import bounded_total
 from sepset.inference.approximate.problem import Found, NoPossibleState, Problem
@@ -25,4 +27,6 @@ def mini_bucket(problem: Problem, largest_table: float = math.inf) -> Found:
         ess=total.effective_draws if total.draws else None,
         bounds=(total.lower, total.upper),
     )
-    return Found(total.marginals, total.errors, total.estimate, record)
+    # A state that no draw met may still have about one draw's share.
+    errors = np.minimum(np.hypot(total.errors, 1 / max(total.effective_draws, 1.0)), 0.5)
+    return Found(total.marginals, errors, total.estimate, record)

@@ -77,11 +77,7 @@ def _trials(problem: Problem) -> dict[Sampler, Found]:
 
 
 def _narrow_buckets(problem: Problem) -> Found:
-    found = mini_bucket(problem, 2 ** width_cap(problem.field, _MOST_BITS))
-    if found.errors is None or (ess := found.approximation.ess) is None:
-        return found
-    # A state that no draw met may still have about one draw's share.
-    return found._replace(errors=np.minimum(np.hypot(found.errors, 1 / max(ess, 1.0)), 0.5))
+    return mini_bucket(problem, 2 ** width_cap(problem.field, _MOST_BITS))
 
 
 def _tried(sampler: Sampler, problem: Problem, share: float) -> Found | None:
