@@ -19,6 +19,7 @@ from sepset.inference.approximation import InferenceMethod, Request, requested
 from sepset.inference.belief import Belief, Marginals
 from sepset.inference.devices import Device, check_device
 from sepset.inference.findings import Given, is_one_case
+from sepset.inference.offers import exact_only
 from sepset.inference.prediction import Prediction
 from sepset.learning.evaluation import Evaluation
 from sepset.model.directed import DirectedModel
@@ -188,6 +189,8 @@ class Network(ABC, Drawn, Generic[Model]):
         lazy series.
         """
         network, one_case = self._under(do), is_one_case(cases) and columns is None
+        # Z is the likelier to be refused, so it goes first. It is kept for later calls.
+        log_z = network._exact.log_normaliser if method == "exact" else None
         found: Floats | float
         if one_case and isinstance(ignore, tuple) and not ignore and unknown == "error":
             check_device(device)
@@ -201,8 +204,9 @@ class Network(ABC, Drawn, Generic[Model]):
             )
             found = tables.log_totals(table, ignore, unknown, columns, device)
             found = found.item() if one_case else found
-        return found - network._exact.log_normaliser if method == "exact" else found
+        return found if log_z is None else found - log_z
 
+    @exact_only()
     def evaluate(
         self,
         cases: Any,

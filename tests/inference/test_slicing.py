@@ -10,12 +10,14 @@ from enumeration import Enumerated, log_sum, models
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from inference import test_enumeration as verbs
+from lattices import potts
 
 import sepset as sp
 from sepset.engine import batch, best
 from sepset.engine.dense import planning, slices, sums
 from sepset.engine.derivatives import log_derivatives
 from sepset.inference import sliced
+from sepset.limits import watched_by
 
 CHECKS = {
     "marginals": lambda case: verbs.test_marginals_and_queries.hypothesis.inner_test(case),
@@ -228,6 +230,9 @@ def test_a_slow_plan_is_refused_with_its_cost_and_the_ways_on():
         (lambda network: network.predict({"x5_5": ["a"]}), 1),
         (lambda network: network.sample(1, {"x5_5": "a"}), 0),
         (lambda network: sp.diagnose(network, "x0_0", {"x5_5": "a"}), 0),
+        (lambda network: network.evaluate({"x5_5": ["a"]}), 0),
+        (lambda network: network.evaluate({"x5_5": ["a"]}, "x5_5"), 0),
+        (lambda network: sp.plots.network(network, given={}), 0),
     ],
 )
 def test_only_verbs_with_an_approximate_method_offer_it(verb, offers):
@@ -235,6 +240,31 @@ def test_only_verbs_with_an_approximate_method_offer_it(verb, offers):
         verb(directed_grid(6))
     assert "time limit" in str(caught.value)
     assert str(caught.value).count('method="approximate"') == offers
+
+
+def test_a_refusal_comes_before_the_part_that_is_affordable(runs):
+    network, given = potts(8, 3, 1.0, seed=0), {f"v{i}": 0 for i in range(8)}
+    with sp.limits(memory="150kB", seconds=0.004):
+        for verb in (
+            lambda: network.most_probable(given, network.variables[::3]),
+            lambda: network.log_prob(given),
+            lambda: network.log_prob({name: [0] for name in given}),
+        ):
+            with pytest.raises(sp.TooLarge):
+                verb()
+        assert not runs
+        network.log_partition(given)
+    assert len(runs) > 1
+
+
+def test_a_watcher_can_stop_the_work_between_slices(runs):
+    def check():
+        if len(runs) == 2:
+            raise TimeoutError
+
+    with watched_by(check), sp.limits(memory="30kB"), pytest.raises(TimeoutError):
+        complete([3] * 9).model.log_partition()
+    assert len(runs) == 2
 
 
 @pytest.mark.parametrize("seconds", [0, -1, math.nan, "soon"])

@@ -13,6 +13,7 @@ from sepset.diagnosis.hypotheses import Allowed
 from sepset.diagnosis.relevance import targets_behind
 from sepset.diagnosis.strata import DRAWS, Stratum, divergence_terms, mean_of
 from sepset.errors import TooLarge
+from sepset.inference.offers import exact_only
 from sepset.learning.result import Estimate
 
 _MOST_PAIRED = 2**16  # Joint states of the faults behind one test.
@@ -103,7 +104,9 @@ def _by_test(case: Case, terms: Floats, tests: list[str]) -> Floats:
 
 
 def _strata(case: Case, targets: Sequence[str]) -> Iterator[Stratum]:
-    for states, probability in case.network.query(list(targets), case.given).items():
+    with exact_only():
+        joint = case.network.query(list(targets), case.given)
+    for states, probability in joint.items():
         if probability:
             yield Stratum(probability, case.observing(dict(zip(targets, states, strict=True))))
 

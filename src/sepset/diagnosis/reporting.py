@@ -20,6 +20,7 @@ from sepset.diagnosis.report_findings import plain_finding, plain_findings, plai
 from sepset.diagnosis.result import Diagnosis, diagnose
 from sepset.inference.belief import Belief
 from sepset.inference.findings import Given
+from sepset.inference.offers import exact_only
 from sepset.model.variable import State, Variables
 from sepset.verbs import Do, Network
 
@@ -168,6 +169,7 @@ class _Reporter:
         )
         return report.Sensitivity(str(name), influences, plain)
 
+    @exact_only()
     def beliefs(self) -> report.Beliefs:
         found = report.Beliefs({}, {})
         for name, belief in self._model.marginals(self._given, self._request.do).items():

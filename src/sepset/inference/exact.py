@@ -22,7 +22,8 @@ from sepset.inference.conflict import minimal_conflict
 from sepset.inference.doubt import Doubt
 from sepset.inference.evidence import evidence_weights
 from sepset.inference.findings import Given, describe
-from sepset.inference.sliced import approximable, best, solved
+from sepset.inference.offers import approximable
+from sepset.inference.sliced import best, solved
 from sepset.limits import current_limits, limits, too_large
 from sepset.model.directed import DirectedModel
 from sepset.model.probabilities import shape_of
@@ -115,11 +116,11 @@ class Exact:
         self, given: Given, targets: str | Iterable[str] | None, k: int
     ) -> list[tuple[dict[str, State], float]]:
         check_count(k, "k")
-        log_total = self.log_total(given)
-        if log_total == -math.inf:
-            raise self.impossible(given)
         positions = self.positions(self.variables if targets is None else targets)
+        # The search is dearer than the total, so it goes first: a refusal then wastes no work.
         found = best(self.factors, self.question(given, positions, MAXIMISED), int(k))
+        if (log_total := self.log_total(given)) == -math.inf:
+            raise self.impossible(given)
         chosen = [(position, self.variables.in_order[position]) for position in positions]
         return [
             ({v.name: v.states[states[i]] for i, v in chosen}, min(score - log_total, 0.0))

@@ -2,9 +2,7 @@
 
 import heapq
 import math
-from collections.abc import Callable
-from functools import partial, wraps
-from typing import ParamSpec, TypeVar
+from functools import partial
 
 import numpy as np
 
@@ -16,31 +14,11 @@ from sepset.engine.dense.sums import Spread, summed, summing
 from sepset.engine.factors import Factors, Question
 from sepset.engine.part import Part, relevant_part
 from sepset.engine.single import solve
-from sepset.errors import TooLarge
 from sepset.inference.parallel import ordered_map
 from sepset.limits import Limits, current_limits
 
-Arguments = ParamSpec("Arguments")
-Result = TypeVar("Result")
-
-_APPROXIMATE = '. For an approximate answer, use method="approximate" or --approximate'
 _MAXIMISING = Demand(2.0)
 _WORTH_THREADS = 1e-3  # Seconds a slice. Quicker ones are mostly Python.
-
-
-def approximable(verb: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
-    """For a verb that has an approximate method, which a refusal of its plan should offer."""
-
-    @wraps(verb)
-    def offering(*arguments: Arguments.args, **named: Arguments.kwargs) -> Result:
-        try:
-            return verb(*arguments, **named)
-        except TooLarge as error:
-            if error.seconds is not None and not str(error).endswith(_APPROXIMATE):
-                error.args = (f"{error}{_APPROXIMATE}",)
-            raise
-
-    return offering
 
 
 def solved(
@@ -73,8 +51,13 @@ def on_threads(plan: Plan) -> Spread:
 
 
 def best(factors: Factors, question: Question, k: int) -> list[Scored]:
-    """Up to `k` assignments of the maximised variables, best first, for possible evidence."""
+    """Up to `k` assignments of the maximised variables, best first.
+
+    They mean nothing if the evidence is impossible.
+    """
     part, limits = relevant_part(factors, question), current_limits()
+    if part.log_constant == -math.inf:
+        return []
     found = by_fronts_if_cheaper(factors, question, part, k, float(limits.memory))
     if found is not None:
         return found

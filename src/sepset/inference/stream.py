@@ -15,8 +15,9 @@ from sepset.engine.batch import Batch, CpuRunner, Pattern, Runner, Solver
 from sepset.engine.lanes import LANES
 from sepset.inference.devices import Device, check_device
 from sepset.inference.exact import Exact
+from sepset.inference.offers import approximable
 from sepset.inference.parallel import ordered_map
-from sepset.inference.sliced import approximable, solved
+from sepset.inference.sliced import solved
 from sepset.limits import checkpoint, current_limits, limits
 
 if TYPE_CHECKING:

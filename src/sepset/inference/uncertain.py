@@ -26,6 +26,7 @@ from sepset.inference.dirichlets import ByNode, Dirichlets
 from sepset.inference.doubt import Doubt, Draws
 from sepset.inference.exact import Exact
 from sepset.inference.findings import Given
+from sepset.inference.offers import exact_only
 from sepset.inference.sliced import on_threads, slices_for
 from sepset.limits import current_limits, too_large
 from sepset.model.directed import DirectedModel
@@ -152,8 +153,10 @@ class Uncertain(Exact):
             return super().most_probable(given, targets, k)
         check_count(k, "k")
         mean = Exact(self.dirichlets.model, self.factors)
+        with exact_only():
+            candidates = mean.most_probable(given, targets, 2 * k + _SPARE_CANDIDATES)
         log_total, ranked = self.log_total(given), []
-        for states, _ in mean.most_probable(given, targets, 2 * k + _SPARE_CANDIDATES):
+        for states, _ in candidates:
             question = self.question(given, [], 0)
             question.weights[:] *= self.question(states, [], 0).weights
             ranked.append((states, min(self.mixed(question)[1] - log_total, 0.0)))

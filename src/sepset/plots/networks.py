@@ -10,6 +10,7 @@ import numpy as np
 from sepset.errors import DataError
 from sepset.graph import DirectedGraph
 from sepset.inference.findings import Given
+from sepset.inference.offers import exact_only
 from sepset.model.findings import is_gap, is_soft
 from sepset.plots import summaries
 from sepset.plots.beliefs import TOP_AMONG_MANY
@@ -45,7 +46,8 @@ def network(
     graph, notes = model.graph, []
     cards = {name: Card(name, mark=_role(model, name)) for name in graph.nodes}
     if given is not None or do is not None:
-        beliefs = model.marginals(given, do)
+        with exact_only():
+            beliefs = model.marginals(given, do)
         for name, belief in beliefs.items():
             cards[name] = summaries.card_of(belief, NARROW, level, top or TOP_AMONG_MANY)
         notes = _mark(cards, model, {} if given is None else given, "given")
