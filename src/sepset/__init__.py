@@ -24,12 +24,12 @@ from sepset.load import from_networkx, from_pgmpy, from_pyagrum, load, load_evid
 from sepset.model.about import About
 from sepset.model.continuous import Input, Parameter, Random
 from sepset.model.deterministic import Deterministic
+from sepset.model.factor import Factor
 from sepset.model.gaussian import LinearGaussian
 from sepset.model.nodes import Table
 from sepset.model.noisy import NoisyMax, NoisyOr
 from sepset.model.normal_gamma import NormalInverseGamma
 from sepset.model.priors import BDeu, Dirichlet
-from sepset.model.undirected import Factor
 from sepset.network import BayesianNetwork, MarkovNetwork
 from sepset.posterior import Posterior, learn
 from sepset.verbs import Network

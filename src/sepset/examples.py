@@ -3,9 +3,9 @@
 from collections.abc import Callable
 
 from sepset.model.deterministic import Deterministic
+from sepset.model.factor import Factor
 from sepset.model.nodes import Table
 from sepset.model.noisy import NoisyOr
-from sepset.model.undirected import Factor
 from sepset.network import BayesianNetwork, MarkovNetwork
 
 

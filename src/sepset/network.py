@@ -11,10 +11,11 @@ from sepset.inference.findings import Given
 from sepset.model.about import NOTHING, About
 from sepset.model.continuous import ContinuousNode
 from sepset.model.directed import DirectedModel
+from sepset.model.factor import Factor, FactorStack
 from sepset.model.mixed import MixedModel
 from sepset.model.nodes import Node
 from sepset.model.softening import USUAL_FLOOR, softened
-from sepset.model.undirected import Factor, FactorStack, UndirectedModel
+from sepset.model.undirected import UndirectedModel
 from sepset.model.variable import State
 from sepset.plates.template import Template, template_of
 from sepset.plates.verbs import PlateVerbs

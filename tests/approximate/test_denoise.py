@@ -4,6 +4,7 @@ import runpy
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import sepset as sp
@@ -73,6 +74,7 @@ def test_many_factors_keep_their_own_copy():
         ([("A", "B"), ("C", "b")], TABLES, "'b', which has no states; did you mean 'B'"),
         ([("A", "B"), ("C", "D")], TABLES, r"their states need \(2, 3\)"),
         (set(PAIRS), TABLES, "ordered list of scopes"),
+        (pd.DataFrame(PAIRS, columns=["A", "B"]), TABLES[0], "to_numpy"),
     ],
 )
 def test_a_fault_among_many_factors_is_named(scopes, values, message):

@@ -10,10 +10,11 @@ import numpy as np
 from sepset.arrays import Floats, Ints
 from sepset.engine.factors import Factors, pack
 from sepset.model.directed import DirectedModel
+from sepset.model.factor import Factor
 from sepset.model.noisy import NoisyChain, NoisyMax
 from sepset.model.priors import Rows
 from sepset.model.probabilities import shape_of
-from sepset.model.undirected import Factor, UndirectedModel
+from sepset.model.undirected import UndirectedModel
 
 
 def lower(model: DirectedModel | UndirectedModel) -> Factors:

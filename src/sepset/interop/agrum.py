@@ -12,10 +12,11 @@ from sepset.interop.factors import distinct_factors
 from sepset.interop.mixed import discrete_only
 from sepset.model.about import About
 from sepset.model.directed import DirectedModel
+from sepset.model.factor import Factor
 from sepset.model.mixed import MixedModel
 from sepset.model.nodes import Table
 from sepset.model.probabilities import MAX_TABLE_ENTRIES
-from sepset.model.undirected import Factor, UndirectedModel
+from sepset.model.undirected import UndirectedModel
 from sepset.model.variable import Variable
 
 

@@ -3,7 +3,8 @@
 import numpy as np
 
 from sepset.errors import FormatError
-from sepset.model.undirected import Factor, UndirectedModel
+from sepset.model.factor import Factor
+from sepset.model.undirected import UndirectedModel
 
 
 def distinct_factors(model: UndirectedModel) -> list[Factor]:

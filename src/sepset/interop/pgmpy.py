@@ -18,10 +18,11 @@ from sepset.errors import ModelError
 from sepset.interop.factors import distinct_factors
 from sepset.interop.mixed import check_fixed_lines, refuse
 from sepset.model.directed import DirectedModel
+from sepset.model.factor import Factor
 from sepset.model.gaussian import LinearGaussian
 from sepset.model.mixed import MixedModel
 from sepset.model.nodes import Table
-from sepset.model.undirected import Factor, UndirectedModel
+from sepset.model.undirected import UndirectedModel
 from sepset.model.variable import first_repeat
 
 

@@ -17,7 +17,8 @@ from sepset.learning.gaps import Gaps
 from sepset.learning.result import Diagnostics, Fit
 from sepset.learning.shards import Shards
 from sepset.learning.training import OpenRows, Reading
-from sepset.model.undirected import Factor, UndirectedModel
+from sepset.model.factor import Factor
+from sepset.model.undirected import UndirectedModel
 
 _MOST_ITERATIONS = 2000
 _TOLERANCE = 1e-8  # On the gradient for one case.

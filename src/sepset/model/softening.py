@@ -10,11 +10,12 @@ from sepset.arrays import Floats
 from sepset.errors import DataError, ModelError
 from sepset.model.deterministic import Deterministic
 from sepset.model.directed import DirectedModel
+from sepset.model.factor import Factor
 from sepset.model.mixed import MixedModel
 from sepset.model.nodes import Node, Table
 from sepset.model.noisy import NoisyMax
 from sepset.model.priors import Rows
-from sepset.model.undirected import Factor, UndirectedModel
+from sepset.model.undirected import UndirectedModel
 from sepset.model.variable import Variable
 
 USUAL_FLOOR = 1e-3

@@ -8,8 +8,9 @@ from sepset.formats.native.entries import Entry, plain
 from sepset.formats.native.nodes import KINDS, Head, Kind, check_expansion, kind_of
 from sepset.model.about import NOTHING, About
 from sepset.model.directed import DirectedModel
+from sepset.model.factor import Factor
 from sepset.model.probabilities import shape_of
-from sepset.model.undirected import Factor, UndirectedModel
+from sepset.model.undirected import UndirectedModel
 from sepset.model.variable import Variable, Variables
 
 

@@ -15,7 +15,8 @@ from sepset.formats.text import decoded
 from sepset.formats.uai import agrum
 from sepset.formats.uai.words import Words
 from sepset.model.directed import DirectedModel
-from sepset.model.undirected import Factor, UndirectedModel
+from sepset.model.factor import Factor
+from sepset.model.undirected import UndirectedModel
 from sepset.model.variable import first_repeat
 
 MAX_IMPLIED_STATES = 2**20
