@@ -209,6 +209,9 @@ def test_a_mixture_is_answered_member_by_member(monkeypatch):
     assert not posterior._exact.exact
     assert flat(posterior.marginals(given)) == pytest.approx(expected[0], rel=1e-10)
     assert posterior.log_prob(given) == pytest.approx(expected[1], rel=1e-10)
+    with sp.limits(memory=100), pytest.raises(sp.TooLarge) as caught:
+        posterior.most_probable(given)
+    assert "approximate" not in str(caught.value)
 
 
 def test_a_slow_plan_is_refused_with_its_cost_and_the_ways_on():
