@@ -54,6 +54,33 @@ def test_sampling_never_fetches_many_rows_in_silence(monkeypatch):
         PRIOR.fit(divided(GAPPY[GAPPY.Grade.isna()].dropna(subset="Letter")[:6], 3), 0, draws=20)
 
 
+def test_rows_whose_gaps_touch_only_fixed_tables_are_not_tallied():
+    names = [f"X{i}" for i in range(12)]
+    model = sp.BayesianNetwork(
+        sp.Table("T", [0, 1], sp.Dirichlet(1.0)),
+        sp.Table("Z", [0, 1], [0.5, 0.5], latent=True),
+        *(sp.Table(name, [0, 1], [[0.3, 0.7], [0.6, 0.4]], ["Z"]) for name in names),
+    )
+    frame = pd.DataFrame(np.random.default_rng(0).integers(0, 2, (998, 13)), None, ["T", *names])
+    with sp.limits(memory="200kB"):
+        for table in (frame, divided(frame, 400)):
+            ones = model.fit(table).mean_network().table("T")[1]
+            assert ones == pytest.approx((frame["T"].sum() + 1) / 1000)
+
+
+def test_such_rows_must_still_be_possible():
+    # The findings rule out one state of Z after another, so no single table objects.
+    model = sp.BayesianNetwork(
+        sp.Table("T", [0, 1], sp.Dirichlet(1.0)),
+        sp.Table("Z", range(4), [0.25] * 4, latent=True),
+        sp.Table("X", [0, 1], [[1, 0], [1, 0], [0.5, 0.5], [0.5, 0.5]], ["Z"]),
+        sp.Table("Y", [0, 1], [[0.5, 0.5], [0.5, 0.5], [1, 0], [1, 0]], ["Z"]),
+    )
+    frame = pd.DataFrame({"T": 1, "X": [0, 1, 0, 1], "Y": [0, 0, 0, 1]})
+    with pytest.raises(sp.ImpossibleEvidence, match=r"^partition 1: row 1 is impossible"):
+        model.fit(divided(frame, 2))
+
+
 def test_an_update_adds_to_kept_rows_and_keeps_more_only_on_request():
     options = {"method": "map", "keep_rows": True}
     first = PRIOR.fit(divided(GAPPY[:200], 50), 1, **options)

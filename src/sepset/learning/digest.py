@@ -15,7 +15,7 @@ from sepset.engine.factors import Factors
 from sepset.errors import TooLarge
 from sepset.inference.exact import Exact
 from sepset.learning.checksums import rows_sum
-from sepset.learning.fragments import Cut, Fragments, cut, gathered, observed_counts
+from sepset.learning.fragments import Cut, Fragments, cut, gathered, merged, observed_counts
 from sepset.learning.gaps import Gaps
 from sepset.learning.shards import Shards, spilled
 from sepset.learning.training import (
@@ -112,7 +112,16 @@ class Digestion:
         new = Summary(counts, found.counts, cases, has_gaps, observed, checksum, kept)
         self.summary = summed([*self._summaries, new])
         self._summaries = [self.summary]
-        return found.found
+        return found.found if rows is every else self._of_rows(rows, found)
+
+    def _of_rows(self, rows: OpenRows, every: Cut) -> Fragments:
+        """The others teach nothing, so they are not held or sent. But they must be possible."""
+        factors, found = self._digester.exact.factors, every.found
+        needed = np.isin(found.places[:, 1], rows.numbers)
+        doubtful = ~needed & _touching(factors, every.marked, factors.has_zero)
+        if len(chosen := np.flatnonzero(doubtful[found.rows])):
+            self._digester.plan(merged([found.taken(chosen)]))
+        return found.taken(np.flatnonzero(needed[found.rows]))
 
 
 class Spread(Partitioned):

@@ -113,7 +113,8 @@ def scored_rows(
     checksums, parts = ColumnChecksums(columns), []
     for chunk in chunks:
         checksums.add(start + chunk.start, chunk.codes)
-        parts.append((*score(chunk), chunk.weights, chunk.codes[target or 0].copy()))
+        truth = np.zeros(0, np.int32) if target is None else chunk.codes[target].copy()
+        parts.append((*score(chunk), chunk.weights, truth))
     scores, probs, weights, truth = map(np.concatenate, zip(*parts, strict=True))
     return ScoredRows(scores, probs, weights, truth, checksums)
 
