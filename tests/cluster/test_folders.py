@@ -62,6 +62,15 @@ def test_types_that_differ_between_files():
     pd.testing.assert_frame_equal(answers(), answers(rows))
 
 
+@pytest.mark.parametrize(
+    ("narrow", "wide"), [(np.float32([0.1, 0.5]), [0.1, 0.5]), ([False, True], [0, 1])]
+)
+def test_a_state_is_not_split_by_its_types(narrow, wide):
+    put("1.parquet", {"x": narrow})
+    put("2.parquet", {"x": wide})
+    assert_same_fit(sp.learn("cases", []), sp.learn({"x": wide * 2}, []))
+
+
 def test_a_column_that_some_files_lack_is_a_gap_there_with_a_warning():
     put("1.parquet", {"SAT": ["good"]})
     put("2.parquet", {"SAT": ["poor"], "Grade": ["A"]})
@@ -94,6 +103,18 @@ def test_a_folder_with_no_files_or_with_a_loop():
     Path("cases/again").symlink_to(".")
     with pytest.raises(sp.FormatError, match="a link to a folder that holds it"):
         answers()
+
+
+def test_a_link_does_not_count_rows_twice():
+    put("2024/a.parquet", CASES)
+    Path("cases/latest").symlink_to("2024")
+    with pytest.raises(sp.FormatError, match="one file, whose rows would count twice"):
+        answers()
+
+
+def test_the_current_folder_is_not_replaced():
+    with pytest.raises(sp.DataError, match="is the current folder"), replacing_folder("."):
+        pass
 
 
 def test_a_long_file_is_divided_between_its_row_groups():
@@ -172,7 +193,8 @@ def test_the_memory_of_em_does_not_grow_with_distinct_rows(monkeypatch):
         *(sp.Table(name, [0, 1], sp.Dirichlet(1.0), ["Z"]) for name in names),
     )
     monkeypatch.setattr("sepset.learning.digest._CUT_CELLS", 1000)
-    monkeypatch.setattr("sepset.learning.shards._SHARD_BYTES", 2**18)
+    monkeypatch.setattr("sepset.learning.shards._SHARD_BYTES", 2**16)
+    monkeypatch.setattr("sepset.learning.training._BLOCK_ROWS", 1024)
 
     def peak(rows):
         random = np.random.default_rng(0)
@@ -185,4 +207,5 @@ def test_the_memory_of_em_does_not_grow_with_distinct_rows(monkeypatch):
         finally:
             tracemalloc.stop()
 
-    assert peak(96_000) < 1.2 * peak(32_000)
+    peak(3000)  # Loading the kernels would hide any growth.
+    assert peak(18_000) < 1.2 * peak(6000)

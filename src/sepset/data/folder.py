@@ -85,7 +85,7 @@ class Folder:
     def _column(self, part: Part, name: str, stored: Any, rows: int) -> pa.Array:
         try:
             column = pa.repeat(part.keys.get(name), rows) if stored is None else stored
-            return column if column.type == self.types[name] else column.cast(self.types[name])
+            return _as_type(column, self.types[name])
         except pa.ArrowException as error:
             raise FormatError(
                 f"column {name!r} of {part.name} does not fit the same column of the other files "
@@ -134,15 +134,24 @@ def _types(footer: Footer, keys: Mapping[str, object], path: Path) -> dict[str, 
 
 
 def _common(types: list[pa.DataType]) -> pa.DataType:
-    """The narrowest type that holds them all: as they are, or without dictionaries, or as text."""
+    """The narrowest that holds them all: as they are, without dictionaries, as numbers, or text."""
     plain = [kind.value_type if pa.types.is_dictionary(kind) else kind for kind in types]
-    for kinds in (types, plain):
+    numbers = [pa.int8() if pa.types.is_boolean(kind) else kind for kind in plain]
+    for kinds in (types, plain, numbers):
         try:
             schemas = [pa.schema([("", kind)]) for kind in kinds]
             return pa.unify_schemas(schemas, promote_options="permissive")[0].type
         except pa.ArrowException:
             continue
     return pa.string()
+
+
+def _as_type(column: pa.Array, kind: pa.DataType) -> pa.Array:
+    if column.type == kind:
+        return column
+    if (column.type, kind) == (pa.float32(), pa.float64()):
+        column = column.cast(pa.string())  # A 32-bit 0.1 must be the other files' 0.1.
+    return column.cast(kind)
 
 
 def _divided(part: Part, rows: int) -> Iterator[Part]:

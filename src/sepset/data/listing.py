@@ -24,6 +24,13 @@ def parquet_files(folder: Path) -> list[Listed]:
     """In natural order, so that part.2 is before part.10."""
     if not (files := list(_walk(folder, {}, frozenset()))):
         raise FormatError(f"{folder} is a folder with no Parquet files")
+    first: dict[Path, Path] = {}
+    for path, _ in files:
+        if (twin := first.setdefault(path.resolve(), path)) != path:
+            raise FormatError(
+                f"{twin} and {path} are one file, whose rows would count twice; remove the link, "
+                "or start its name with _ to have it passed over"
+            )
     return files
 
 

@@ -50,6 +50,8 @@ def _check_replaceable(target: Path, shown: object) -> None:
         return
     if not target.is_dir():
         raise DataError(f"{shown} is a file, and these answers need a folder; choose another name")
+    if target.samefile("."):  # The user's shell would be left in the folder that was removed.
+        raise DataError(f"{shown} is the current folder, which cannot be replaced; name a new one")
     names = {path.name for path in target.iterdir()}
     strays = [name for name in names - {_MARK, _DONE} if not _PART.fullmatch(name)]
     if names and (strays or _MARK not in names):
