@@ -111,6 +111,8 @@ def test_a_mixed_model():
     pd.testing.assert_frame_equal(lazy.to_frame(0.9).compute(), expected.to_frame(0.9))
     assert lazy.mean("y").compute().tolist() == pytest.approx([1, 3, 1])
     np.testing.assert_allclose(model.log_prob(frame).compute(), model.log_prob(cases))
+    forced = model.predict(frame[["y"]], "y", do={"x": 2.0})
+    assert forced.mean("y").compute().tolist() == pytest.approx([5, 5, 5])
     with pytest.raises(sp.DataError, match=r"pass frame\.compute\(\)"):
         model.evaluate(frame, "y")
 

@@ -108,7 +108,7 @@ def _written_in(
         from sepset.cluster.answers import Request
         from sepset.cluster.writing import write_predictions
 
-        return write_predictions(table, Request(model, (), how), level, new)
+        return write_predictions(table, Request.of(model, (), how), level, new)
 
 
 def _written(
