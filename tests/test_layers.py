@@ -12,6 +12,7 @@ TOP_DOWN = [
         "plots",
         "diagnosis",
         "load",
+        "estimators",
         "adopt",
         "recipes",
         "examples",
@@ -22,7 +23,7 @@ TOP_DOWN = [
         "learning",
     ),
     *("plates", "inference", "formats"),
-    *("interop", "engine", "data", "model", "graph", "limits", "jit", "atomic", "arrays"),
+    *("interop", "engine", "text", "data", "model", "graph", "limits", "jit", "atomic", "arrays"),
     *("display", "extras", "errors"),
 ]
 

@@ -1,6 +1,6 @@
 """Fast, exact answers from probabilistic graphical models."""
 
-from sepset import examples, plots, recipes
+from sepset import estimators, examples, plots, recipes
 from sepset.adopt import from_numpyro, network_from_numpyro
 from sepset.diagnosis import Diagnosis, diagnose
 from sepset.errors import (
@@ -68,6 +68,7 @@ __all__ = [
     "TooLarge",
     "compare",
     "diagnose",
+    "estimators",
     "examples",
     "from_networkx",
     "from_numpyro",

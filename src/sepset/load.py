@@ -6,7 +6,9 @@ from typing import Any, cast
 from sepset import formats
 from sepset.errors import DataError
 from sepset.learning.result import Fit
+from sepset.model.directed import DirectedModel
 from sepset.model.mixed import MixedModel
+from sepset.model.undirected import UndirectedModel
 from sepset.model.variable import State
 from sepset.network import BayesianNetwork, MarkovNetwork, wrapped
 from sepset.posterior import Posterior
@@ -15,11 +17,12 @@ from sepset.verbs import Network
 
 def load(
     path: str | os.PathLike[str], model: BayesianNetwork | None = None
-) -> BayesianNetwork | MarkovNetwork | Posterior:
-    """Read a model in the format that the suffix names. Only `.sepset` holds a posterior.
+) -> BayesianNetwork | MarkovNetwork | Posterior | Any:
+    """Read a model in the format that the suffix names.
 
-    A file holds no code. If the network has `Parameter` or `Random` nodes, pass it as `model`,
-    which is checked against the file. A ready-made model from `sepset.recipes` needs none.
+    Only `.sepset` holds a posterior, or one of `sepset.estimators`. A file holds no code. If the
+    network has `Parameter` or `Random` nodes, pass it as `model`, which is checked against the
+    file. A ready-made model from `sepset.recipes` needs none.
     """
     from sepset.learning.mixed.result import MixedFit
 
@@ -29,7 +32,7 @@ def load(
         from sepset.formats.native.mixed import Supplier
         from sepset.storage.native import load_native
 
-        held = load_native(path, Supplier(handed, _rebuilt))
+        held = load_native(path, Supplier(handed, _rebuilt), _read_estimator)
     else:
         held = formats.read_model(path)
     checked = formats.is_native(path) and isinstance(held, MixedFit | MixedModel)
@@ -39,7 +42,15 @@ def load(
         from sepset.mixed.posterior import MixedPosterior
 
         return MixedPosterior(held)
-    return Posterior(held) if isinstance(held, Fit) else wrapped(held)
+    if isinstance(held, DirectedModel | UndirectedModel | MixedModel):
+        return wrapped(held)
+    return Posterior(held) if isinstance(held, Fit) else held
+
+
+def _read_estimator(entry: Any) -> Any:
+    from sepset.estimators.stored import read_estimator
+
+    return read_estimator(entry)
 
 
 def _handed(model: object) -> MixedModel | None:

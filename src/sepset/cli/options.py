@@ -159,11 +159,20 @@ def reading(ignore: list[str] | None, unknown: str, columns: str | None) -> dict
 def load_model(name: str) -> Model:
     path = Path(name)
     if path.suffix or path.is_file() or path.name != name:
-        return sp.load(path)
+        return _network(sp.load(path), name)
     bundled = sp.examples.BUNDLED
     if name not in bundled:
         raise FormatError(f"{name!r} is no file or bundled model; {suggest(name, bundled)}")
     return bundled[name]()
+
+
+def _network(held: object, name: str) -> Model:
+    if not isinstance(held, sp.BayesianNetwork | sp.MarkovNetwork | sp.Posterior):
+        raise FormatError(
+            f"{name} holds a {type(held).__name__}, which is no network; "
+            "`sepset classify` and `sepset tag` apply text models"
+        )
+    return held
 
 
 def _names(columns: str) -> list[str]:

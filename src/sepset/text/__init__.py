@@ -1,0 +1,1 @@
+"""Words, their features and entity tags. It knows nothing of models."""
