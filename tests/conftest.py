@@ -13,15 +13,15 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 ON_JAX = {"adopt", "mixed", "plots", "recipes", "samplers"}
+OWN_KERNELS = {"chains", "naive", "structure", "tagging", "words"}
 
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """Two workers, one mostly for JAX and one for Numba, so that few kernels compile twice."""
+    """One worker for the discrete engine and one for the rest, so few kernels compile twice."""
     for item in items:
-        item.add_marker(
-            pytest.mark.xdist_group("jax" if item.path.parent.name in ON_JAX else "numba")
-        )
+        group = "rest" if item.path.parent.name in ON_JAX | OWN_KERNELS else "engine"
+        item.add_marker(pytest.mark.xdist_group(group))
 
 
 @pytest.fixture(scope="session")

@@ -242,7 +242,7 @@ def test_the_mean_network_is_plain(towns):
         towns.mean_network()
 
 
-@pytest.mark.filterwarnings("ignore::FutureWarning:arviz", "ignore:Estimated shape parameter")
+@pytest.mark.filterwarnings("ignore:Estimated shape parameter")
 def test_arviz_takes_the_export(towns):
     import arviz as az
 

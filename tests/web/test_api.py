@@ -257,7 +257,7 @@ def test_work_takes_turns_within_the_limits_and_warns_its_own_client(monkeypatch
         running.append(given)
         threading.Event().wait(0.002)
         with sp.limits() as limits:
-            seen.add((len(running), limits.memory, limits.threads))
+            seen.add((len(running), limits.memory, limits.threads, limits.seconds))
         if given["Fever"] == "True":
             warnings.warn(f"rough at {given['Days']}", RuntimeWarning, stacklevel=1)
         running.pop()
