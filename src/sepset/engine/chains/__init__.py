@@ -1,0 +1,1 @@
+"""Exact answers for many linear chains that share one table of transitions."""

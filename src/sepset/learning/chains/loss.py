@@ -1,0 +1,122 @@
+"""Minus the log likelihood, and its gradient, summed over shards in an order fixed by the data."""
+
+from itertools import pairwise
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from sepset.arrays import Floats, Ints
+from sepset.engine.chains.decoding import Chains
+from sepset.engine.lanes import LANES, empty_lanes
+from sepset.inference.parallel import ordered_map
+from sepset.learning.chains.features import Features, kept
+from sepset.learning.chains.kernels.expectation import Area, Links, Shard, Work, add_at, expect
+from sepset.learning.chains.kernels.rows import Rows, renumber
+from sepset.learning.chains.kernels.vectors import dot
+from sepset.learning.chains.model import Corpus
+from sepset.limits import current_limits
+
+_SHARD_TOKENS = 2048
+_MOST_SHARDS = 256
+_SHARDS_A_TASK = 16
+
+
+class Loss:
+    """A function of the weights, padded with zeros to `size`."""
+
+    def __init__(self, corpus: Corpus, features: Features) -> None:
+        self._features, self._labels = features, corpus.label_count
+        self._width = -(-self._labels // LANES) * LANES
+        self._shards = _shards(corpus, features.states, self._width)
+        self.totals = np.pad(totals := features.totals, (0, -len(totals) % LANES))
+        self._links = len(corpus.labels) - np.count_nonzero(np.diff(corpus.offsets))
+        self._pairs = np.empty((len(self._shards), self._labels, self._width))
+        self._log_totals = np.empty(len(self._shards))
+        self._idle: list[Work] = []
+
+    def __call__(self, weights: Floats) -> tuple[float, Floats]:
+        transitions = self._features.transitions(weights)
+        top = transitions.max() if self._features.allowed.transitions.any() else 0.0
+        self._expect(weights, transitions - top)
+        gradient = -self.totals
+        for shard in self._shards:
+            add_at(gradient, shard.features, shard.expected)
+        pairs = self._pairs.sum(axis=0)[:, : self._labels].T.ravel()[self._features.pairs]
+        gradient[len(self._features.states.values) :][: len(pairs)] += pairs
+        loss = self._log_totals.sum() + top * self._links - dot(weights, self.totals)
+        return float(loss), gradient
+
+    def _expect(self, weights: Floats, transitions: Floats) -> None:
+        factors = np.exp(transitions)
+        links = Links(self._features.starts, self._in_lanes(factors), self._in_lanes(factors.T))
+
+        def run(numbers: Ints) -> None:
+            work = self._workspace()
+            for n in numbers.tolist():
+                pairs = self._pairs[n].reshape(-1, LANES)
+                self._log_totals[n] = expect(self._shards[n], weights, links, work, pairs)
+                if np.isfinite(self._log_totals[n]):
+                    pairs *= links.behind
+                else:
+                    self._expect_in_logs(n, weights, transitions)
+            self._idle.append(work)
+
+        count = len(self._shards)
+        threads = min(current_limits().threads, count)
+        tasks = np.array_split(np.arange(count), threads * -(-count // (threads * _SHARDS_A_TASK)))
+        list(ordered_map(run, tasks, threads))
+
+    def _expect_in_logs(self, n: int, weights: Floats, transitions: Floats) -> None:
+        shard = self._shards[n]
+        starts, columns, values = shard.tokens
+        tokens = csr_array((values, columns, starts), (len(starts) - 1, shard.attributes))
+        table = np.zeros((shard.attributes, self._width))
+        table.flat[shard.cells] = weights[shard.features]
+        scores = tokens @ table[:, : self._labels]
+        chains = Chains(scores, shard.offsets, transitions, self._features.starts)
+        table[:, : self._labels] = tokens.T @ chains.marginals()
+        shard.expected[:] = table.flat[shard.cells]
+        self._pairs[n] = 0.0
+        self._pairs[n, :, : self._labels] = chains.transition_counts().T
+        self._log_totals[n] = chains.log_partitions().sum()
+
+    def _in_lanes(self, table: Floats) -> Floats:
+        area = self._area(self._labels)
+        area.flat.reshape(self._labels, -1)[:, : self._labels] = table
+        return area.lanes
+
+    def _area(self, rows: int) -> Area:
+        lanes = empty_lanes(rows * self._width // LANES)
+        lanes[:] = 0.0
+        return Area(lanes, lanes.ravel())
+
+    def _workspace(self) -> Work:
+        try:
+            return self._idle.pop()
+        except IndexError:
+            longest = max(np.diff(shard.offsets).max() for shard in self._shards)
+            table = self._area(max(shard.attributes for shard in self._shards))
+            tokens = self._area(max(shard.offsets[-1] for shard in self._shards))
+            return Work(table, tokens, self._area(longest), np.empty(longest), self._area(3))
+
+
+def _shards(corpus: Corpus, states: Rows, width: int) -> list[Shard]:
+    offsets, counts = np.unique(corpus.offsets), np.diff(states.starts)
+    tokens = kept(corpus.tokens, (corpus.tokens.values != 0) & (counts > 0)[corpus.tokens.columns])
+    pieces = min(-(-offsets[-1] // _SHARD_TOKENS), _MOST_SHARDS)
+    cuts = np.unique(np.searchsorted(offsets, np.linspace(0, offsets[-1], pieces + 1)))
+    places, shards = np.full(corpus.attribute_count, -1, np.int32), []
+    for first, last in pairwise(cuts):
+        starts = tokens.starts[offsets[first] : offsets[last] + 1]
+        entries = slice(starts[0], starts[-1])
+        rows = Rows(starts - starts[0], tokens.columns[entries], tokens.values[entries])
+        distinct = np.empty_like(rows.columns)
+        distinct = distinct[: renumber(rows.columns, places, distinct)]
+        sizes = counts[distinct]
+        features = np.repeat(states.starts[distinct] - (np.cumsum(sizes) - sizes), sizes)
+        features += np.arange(len(features))
+        cells = np.repeat(np.arange(len(distinct)) * width, sizes) + states.columns[features]
+        own = offsets[first : last + 1] - offsets[first]
+        lists = features.astype(np.int32), cells.astype(np.int32), np.empty(len(cells))
+        shards.append(Shard(own, rows, len(distinct), *lists))
+    return shards

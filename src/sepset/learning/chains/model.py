@@ -1,0 +1,40 @@
+"""What training takes and gives."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from sepset.arrays import Codes, Floats, Ints
+from sepset.engine.chains.decoding import Chains
+from sepset.learning.chains.kernels.rows import Rows, add_product
+
+__all__ = ["Corpus", "Rows", "Weights"]
+
+
+class Corpus(NamedTuple):
+    tokens: Rows
+    """(tokens, attributes)"""
+    offsets: Ints
+    """Sentence s is tokens `offsets[s]` to `offsets[s + 1]`."""
+    labels: Codes
+    """One for each token."""
+    attribute_count: int
+    label_count: int
+
+
+class Weights(NamedTuple):
+    states: Rows
+    """(attributes, labels), without its zeros."""
+    transitions: Floats
+    """(from, to); -inf where forbidden."""
+    starts: Floats
+    """0 for each label, or -inf where it cannot start a sentence."""
+
+    def scores(self, tokens: Rows) -> Floats:
+        """(tokens, labels). The attribute -1 is an unseen one, which adds nothing."""
+        scores = np.zeros((len(tokens.starts) - 1, len(self.starts)))
+        add_product(tokens, self.states, scores)
+        return scores
+
+    def chains(self, tokens: Rows, offsets: Ints, fixed: Codes | None = None) -> Chains:
+        return Chains(self.scores(tokens), offsets, self.transitions, self.starts, fixed)
