@@ -13,6 +13,8 @@ TOP_DOWN = [
         "diagnosis",
         "load",
         "estimators",
+        "learn",
+        "structure",
         "adopt",
         "recipes",
         "examples",
@@ -24,7 +26,7 @@ TOP_DOWN = [
     ),
     *("plates", "inference", "formats"),
     *("interop", "engine", "text", "data", "model", "graph", "limits", "jit", "atomic", "arrays"),
-    *("display", "extras", "errors"),
+    *("display", "progress", "extras", "errors"),
 ]
 
 

@@ -1,6 +1,6 @@
 """Fast, exact answers from probabilistic graphical models."""
 
-from sepset import estimators, examples, plots, recipes
+from sepset import estimators, examples, plots, recipes, structure
 from sepset.adopt import from_numpyro, network_from_numpyro
 from sepset.diagnosis import Diagnosis, diagnose
 from sepset.errors import (
@@ -17,6 +17,7 @@ from sepset.inference.belief import Belief
 from sepset.inference.findings import Likelihood
 from sepset.inference.mixed.belief import ContinuousBelief
 from sepset.inference.prediction import Prediction
+from sepset.learn import learn
 from sepset.learning.comparison import compare
 from sepset.learning.evaluation import Evaluation
 from sepset.limits import limits
@@ -31,7 +32,7 @@ from sepset.model.noisy import NoisyMax, NoisyOr
 from sepset.model.normal_gamma import NormalInverseGamma
 from sepset.model.priors import BDeu, Dirichlet
 from sepset.network import BayesianNetwork, MarkovNetwork
-from sepset.posterior import Posterior, learn
+from sepset.posterior import Posterior
 from sepset.verbs import Network
 
 __all__ = [
@@ -82,4 +83,5 @@ __all__ = [
     "plots",
     "recipes",
     "save_evidence",
+    "structure",
 ]

@@ -1,7 +1,7 @@
 """A network fitted to data, whose answers are the posterior predictive."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
@@ -15,13 +15,11 @@ from sepset.graph import DirectedGraph, UndirectedGraph
 from sepset.inference.arguments import check_count, entropy_from
 from sepset.inference.doubt import required
 from sepset.learning.evaluation import Evaluation
-from sepset.learning.result import Diagnostics, Estimate, Fit, Method
+from sepset.learning.result import Diagnostics, Estimate, Fit
 from sepset.model.about import NOTHING, About
 from sepset.model.directed import DirectedModel
 from sepset.model.noisy import NoisyMax
-from sepset.model.priors import Dirichlet, Prior
 from sepset.model.softening import USUAL_FLOOR, softened
-from sepset.model.variable import State
 from sepset.network import BayesianNetwork, MarkovNetwork, wrapped
 from sepset.plates.template import Template
 from sepset.plates.verbs import PlateVerbs
@@ -32,14 +30,15 @@ if TYPE_CHECKING:
 
     from sepset.inference.exact import Exact
     from sepset.inference.uncertain import Uncertain
-
-_FLAT = Dirichlet(1.0)
+    from sepset.learning.structure.found import Structure
 
 
 class Posterior(Network[Any], PlateVerbs):
     """What `fit` returns. It has every verb of a network, and its beliefs have intervals."""
 
     _fit: Fit
+    structure: "Structure | None" = None
+    """What the search found, if `sp.learn` has just searched for the graph. No file holds it."""
 
     def __init__(self, fit: Fit) -> None:
         self.__dict__.update(_model=fit.model, _fit=fit)
@@ -250,37 +249,3 @@ class Posterior(Network[Any], PlateVerbs):
                 f"{holder} would drop the posterior's uncertainty; save it as .sepset, "
                 "or use `mean_network()` for its mean tables alone"
             )
-
-
-def learn(
-    data: Any,
-    edges: Any = None,
-    target: str | None = None,
-    seed: Seed = None,
-    *,
-    prior: Prior = _FLAT,
-    states: Mapping[str, Iterable[State]] | None = None,
-    latent: Mapping[str, int | Iterable[State]] | None = None,
-    method: Method = "bayes",
-    weights: Any = None,
-    draws: int | None = None,
-    keep_rows: bool = False,
-    ignore: Iterable[str] = (),
-    unknown: OnUnknown = "error",
-    columns: Iterable[str] | None = None,
-) -> Posterior:
-    """Fit a network with a node for each column, the given `edges`, and `prior` on every table.
-
-    `edges` are (parent, child) pairs, a `DirectedGraph` or a networkx `DiGraph`. A column's states
-    are those in `states`, or those that it declares, or else its distinct values. `latent` maps a
-    name with no column to its states or their number. `target` must be a column, and changes
-    nothing when the edges are given. The other options are those of `BayesianNetwork.fit`.
-    """
-    from sepset.learning.blank import blank_model
-    from sepset.learning.directed import fit
-    from sepset.learning.result import Choices
-    from sepset.learning.training import Reading
-
-    reading = Reading(weights, ignore, unknown, columns).repeatable()
-    model, table = blank_model(spread(data), edges, target, prior, states, latent, reading)
-    return Posterior(fit(model, table, reading, Choices(method, seed, (), draws, keep_rows)))

@@ -152,25 +152,74 @@ def test_latent_variables(given, states):
 @pytest.mark.parametrize(
     ("column", "message"),
     [
-        (np.arange(30), "'odd' looks like an identifier.*`ignore`"),
-        ([f"P{i}" for i in range(5000)], "'odd' looks like an identifier"),
-        ([f"T{i % 600}" for i in range(900)], "'odd' looks like an identifier"),
-        (np.linspace(0, 1, 30), "'odd' is continuous.*pandas.cut"),
-        (np.arange(3000) % 25 / 2, "'odd' is continuous"),
-        (np.arange(3000) % 300, "'odd' is continuous"),
+        (np.arange(30), "'odd' .* looks like an identifier.*`ignore`"),
+        ([f"P{i}" for i in range(5000)], "'odd' .* looks like an identifier"),
+        ([f"T{i % 600}" for i in range(900)], "'odd' .* looks like an identifier"),
+        (np.arange(3000) ** 2, "over 1,000 .*`continuous`"),
+        ([f"{i:05}" for i in range(60)], "such as '00000'.* looks like an identifier"),
         ([None, "NA"], "'odd' has no values"),
         ([[1], [2]], "'odd' must hold one state"),
     ],
 )
-def test_columns_that_are_not_discrete(column, message):
+def test_columns_that_are_refused(column, message):
     with pytest.raises(sp.DataError, match=message):
         sp.learn({"odd": column}, [])
+
+
+def test_every_identifier_is_named_at_once():
+    data = {"row": range(99), "Patient ID": np.arange(99) // 3, "paid": np.arange(99) // 3}
+    with pytest.raises(
+        sp.DataError, match=r"columns 'row' \(99 .*, 'Patient ID' [^,]*,[^,]* looks"
+    ):
+        sp.learn(data)
+    read = sp.structure.columns(data, continuous="row", discrete="Patient ID")
+    assert read == {"row": "continuous", "Patient ID": "discrete", "paid": "continuous"}
+
+
+@pytest.mark.parametrize(
+    ("column", "kind"),
+    [
+        (np.linspace(0, 1, 5), "continuous"),
+        (np.arange(3000) % 4 / 2, "discrete"),
+        ([1] * 100 + [0.5, 1.5, 2.5, 3.5], "continuous"),
+        (np.arange(3000) % 20, "discrete"),
+        (np.arange(3000) % 21, "continuous"),
+        (np.arange(9000) % 2000, "continuous"),
+        (np.arange(12) ** 2, "continuous"),
+        ([f"{i % 30:03}" for i in range(300)], "discrete"),
+        ([f"{i},5" for i in range(30)], "continuous"),
+        (["1", "2", "3", "4", "5", "6+"] * 9, "discrete"),
+    ],
+)
+def test_the_kind_of_a_column(column, kind, tmp_path):
+    path = written(tmp_path, "\n".join(["x;y", *(f"{cell};a" for cell in column)]))
+    assert sp.structure.columns({"x": column})["x"] == sp.structure.columns(path)["x"] == kind
+
+
+def test_a_stray_word_among_measurements_is_pointed_out():
+    with pytest.raises(sp.DataError, match=r"row 30, column 'x': 'n\.d\.' is not a finite number"):
+        sp.learn({"x": [*map(str, np.linspace(0, 1, 30)), "n.d."]}, [])
+
+
+def test_continuous_columns_get_a_line_for_each_state():
+    x, group = np.tile(np.linspace(0, 1, 200), 2), np.repeat(["a", "b"], 200)
+    y = np.where(group == "a", 1 + 2 * x, -x) + np.random.default_rng(0).normal(0, 0.1, 400)
+    posterior = sp.learn({"x": x, "y": y, "group": group}, [("x", "y"), ("group", "y")])
+    expected = [np.polyfit(x[:200], own, 1)[::-1] for own in y.reshape(2, 200)]
+    found = posterior.mean_network().lines("y").coefficients
+    assert found == pytest.approx(np.array(expected), abs=1e-3)
+    assert (posterior.diagnostics.method, posterior.structure) == ("exact", None)
 
 
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"edges": None}, "cannot search for edges"),
+        ({"edges": None, "latent": {"Z": 2}}, "places no latent"),
+        ({"search": "tabu"}, "`search` is for a search"),
+        ({"continuous": ["C"], "discrete": ["C"]}, "both continuous and discrete"),
+        ({"continuous": "C", "edges": [("C", "A")]}, "'C' is continuous.*under `discrete`"),
+        ({"continuous": ["B"]}, "row 0, column 'B': 'u' is not a finite number"),
+        ({"discrete": ["Cc"]}, "did you mean 'C'"),
         ({"edges": [("A", "Bb")]}, "no column 'Bb'; did you mean 'B'"),
         ({"edges": ("A", "B")}, "'A' is no such pair"),
         ({"edges": [("A", "B"), ("B", "A")]}, "cycle"),

@@ -44,7 +44,7 @@ def layout_of(column: Column, states: int) -> Layout | None:
     if isinstance(column, Coded):
         return _numpy_layout(column.codes, [None, *column.words])
     if isinstance(column, pd.Categorical):
-        return _numpy_layout(column.codes, [None, *_categories(column)])
+        return _numpy_layout(column.codes, [None, *categories_of(column)])
     if not isinstance(column, np.ndarray):
         return _arrow_layout(column, states)
     if column.dtype == np.bool_:
@@ -54,7 +54,7 @@ def layout_of(column: Column, states: int) -> Layout | None:
     return None
 
 
-def _categories(column: pd.Categorical) -> Sequence[object]:
+def categories_of(column: pd.Categorical) -> Sequence[object]:
     values = column.categories.array
     if isinstance(values, pd.arrays.ArrowExtensionArray):  # pandas would go by way of NumPy
         return list(values.__arrow_array__().to_pylist())

@@ -2,22 +2,26 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from copy import deepcopy
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
 from sepset.data.encoding import GAP_WORDS, distinct_values
+from sepset.data.layout import categories_of
 from sepset.data.source import Coded, Column, Source, piece_rows
 from sepset.errors import DataError
 from sepset.model.spelling import State, as_number, folded, tidied
 
 MOST_STATES = 1000
 _MOST_FRACTIONS, _MOST_INTEGERS = 20, 100
-_FEWEST_IDS, _FEWEST_MEASUREMENTS = 10, 5  # Fewer values can all differ by chance.
-_MOSTLY, _MANY = 0.9, 50
+FEWEST_IDS, FEWEST_MEASUREMENTS = 10, 5  # Fewer values can all differ by chance.
+MOSTLY, MANY = 0.9, 50
 _PLAIN_INTEGER = re.compile(r"(0|-?[1-9]\d{0,17})(\.0+)?")
+
+AnySurvey = TypeVar("AnySurvey", bound="Survey")
 
 
 def column_states(
@@ -27,33 +31,35 @@ def column_states(
 
     Unless the table is `typed`, its text may stand for numbers.
     """
-    surveys = column_surveys(source, positions, declares_unordered)
+    surveys = {name: Survey(name, declares_unordered) for name in positions}
+    fill_surveys(surveys, source, positions)
     return {name: survey.states(typed) for name, survey in surveys.items()}
 
 
-def column_surveys(
-    source: Source, positions: Mapping[str, int], declares_unordered: bool
-) -> dict[str, "Survey"]:
-    surveys = {name: Survey(name, declares_unordered) for name in positions}
+def fill_surveys(
+    surveys: Mapping[str, "Survey"], source: Source, positions: Mapping[str, int]
+) -> None:
     unstated = {}
-    for name, position in positions.items():
-        if header := source.states.get(source.names[position]):
-            surveys[name].declare(header)
+    for name, survey in surveys.items():
+        if header := source.states.get(source.names[positions[name]]):
+            survey.declare(header)
         else:
-            unstated[name] = position
+            unstated[name] = positions[name]
     wanted = list(unstated.values())
     for piece in source.read(wanted, piece_rows(len(wanted), 8192)) if wanted else ():
         for name, column in zip(unstated, piece.columns, strict=True):
             surveys[name].add(column)
-    return surveys
 
 
-def merged_surveys(parts: Sequence[Mapping[str, "Survey"]]) -> dict[str, "Survey"]:
+def merged_surveys(parts: Sequence[Mapping[str, AnySurvey]]) -> dict[str, AnySurvey]:
     """For the partitions of a table, in order."""
-    whole: dict[str, Survey] = {}
+    whole: dict[str, AnySurvey] = {}
     for part in parts:
         for name, survey in part.items():
-            whole.setdefault(name, Survey(name, False)).absorb(survey)
+            if name in whole:
+                whole[name].absorb(survey)
+            else:
+                whole[name] = deepcopy(survey)  # A task may be run again on the same inputs.
     return whole
 
 
@@ -71,8 +77,8 @@ class Survey:
         if isinstance(column, Coded) and self._settled.issuperset(column.words):
             return
         if isinstance(column, pd.Categorical):
-            self.declare(list(column.categories.array))
-        elif self._is_declaring_dictionary(column):
+            self.declare(categories_of(column))
+        elif self._declares(column):
             for chunk in getattr(column, "chunks", [column]):
                 self.declare(distinct_values(chunk.dictionary, "")[1])
         else:
@@ -99,10 +105,10 @@ class Survey:
         self._check_unambiguous(states)
         return states
 
-    def _is_declaring_dictionary(self, column: Column) -> bool:
-        coded = isinstance(column, pa.Array | pa.ChunkedArray) and pa.types.is_dictionary(
-            column.type
-        )
+    def _declares(self, column: Column) -> bool:
+        if not isinstance(column, pa.Array | pa.ChunkedArray):
+            return isinstance(column, pd.Categorical)
+        coded = pa.types.is_dictionary(column.type)
         return coded and (self._declares_unordered or column.type.ordered)
 
     def _count(self, column: Column) -> None:
@@ -117,19 +123,27 @@ class Survey:
     def _tally(self, state: State, count: int) -> None:
         self._counts[state] = self._counts.get(state, 0) + count
         if len(self._counts) > MOST_STATES:
-            raise self._not_discrete(list(self._counts), f"over {MOST_STATES:,}")
+            self._overflow()
+
+    def _overflow(self) -> None:
+        raise self._not_discrete(list(self._counts), f"over {MOST_STATES:,}")
+
+    def _is_sparse(self, count: int, fewest: int) -> bool:
+        """Whether so many states have too few cells each."""
+        share = 0.5 if count > MANY else MOSTLY
+        return count >= fewest and count > share * sum(self._counts.values())
 
     def _check_discrete(self, states: list[State]) -> None:
-        count, cells, numbers = len(states), sum(self._counts.values()), _numbers(states)
+        count, numbers = len(states), _numbers(states)
         fractional = any(number % 1 for number in numbers)
-        fewest = _FEWEST_MEASUREMENTS if fractional else _FEWEST_IDS
+        fewest = FEWEST_MEASUREMENTS if fractional else FEWEST_IDS
         many = len(numbers) > (_MOST_FRACTIONS if fractional else _MOST_INTEGERS)
-        if many or (count >= fewest and count > (0.5 if count > _MANY else _MOSTLY) * cells):
+        if many or self._is_sparse(count, fewest):
             raise self._not_discrete(states, f"{count:,}")
 
     def _not_discrete(self, states: list[State], count: str) -> DataError:
         numbers, cells = _numbers(states), sum(self._counts.values())
-        repeats = len(states) <= _MOSTLY * cells
+        repeats = len(states) <= MOSTLY * cells
         if any(number % 1 for number in numbers) or (repeats and len(numbers) == len(states)):
             kind, remedy = "is continuous", "cut it into ranges first (as pandas.cut does), "
         else:

@@ -1,17 +1,20 @@
 """The variables of a table for which there is no model yet."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from copy import deepcopy
 from functools import partial
 
 from sepset.data.cases import open_source
 from sepset.data.files import is_typed
+from sepset.data.kinds import Kinds, KindSurvey, surveyed_variables
 from sepset.data.partitioned import Partitioned
 from sepset.data.roles import NO_HEADER, modelled_columns
 from sepset.data.source import Column, Piece, Source
-from sepset.data.states import Survey, column_states, column_surveys, merged_surveys
+from sepset.data.states import fill_surveys, merged_surveys
 from sepset.errors import DataError
+from sepset.model.quantity import Quantity, is_discrete
 from sepset.model.spelling import as_number
-from sepset.model.variable import State, Variable, Variables
+from sepset.model.variable import Variable, Variables
 
 _REMEMBERED_PIECES = 32  # Each is about 2 MB of text.
 _UNKNOWN = "\0"  # Stands in for names and states that are still to be found. No table holds it.
@@ -20,50 +23,59 @@ _UNKNOWN = "\0"  # Stands in for names and states that are still to be found. No
 def table_variables(
     data: object,
     needed: Sequence[str],
-    states: Mapping[str, Iterable[State]],
+    kinds: Kinds,
     left_out: Mapping[str, Sequence[str]],
     columns: Iterable[str] | None,
-) -> tuple[list[Variable], object]:
+    only: bool,
+) -> tuple[list[Variable], object, list[str]]:
     """One for each named column, in the table's order. The names `needed` must have a column.
 
     `left_out` holds the names of the columns that are no variables, by the option that lists them.
     With the variables comes the table to fit: `data`, or the same rows already read.
+    With `only`, no column is a variable unless it is needed, and the rest are listed last.
     """
-    names = list(dict.fromkeys([*needed, *states]))
-    known = Variables(Variable(name, states.get(name, [_UNKNOWN])) for name in names or [_UNKNOWN])
+    names = list(dict.fromkeys([*needed, *kinds.names]))
+    stated = {name: Variable(name, states) for name, states in kinds.states.items()}
+    stated |= {name: Quantity(name) for name in kinds.continuous}
+    known = Variables(stated.get(n) or Variable(n, [_UNKNOWN]) for n in names or [_UNKNOWN])
     source, _ = open_source(data.header if isinstance(data, Partitioned) else data, known, columns)
     positions = modelled_columns(source, known, names, left_out)
-    unstated = {name: position for name, position in positions.items() if name not in states}
-    if source.plain and unstated:
-        source = _remembering(source)
-    if isinstance(data, Partitioned) and unstated:
-        job = partial(_surveyed, known, names, left_out, set(unstated))
-        surveys = data.reduced(job, merged_surveys)
-        found = {name: surveys.get(name, Survey(name, True)).states(True) for name in unstated}
-    else:
-        found = column_states(source, unstated, is_typed(data), declares_unordered(data))
-    variables = [
-        Variable(name, found[name]) if name in found else known[name] for name in positions
-    ]
+    rest = [source.names[at] for name, at in positions.items() if only and name not in needed]
+    positions = {name: at for name, at in positions.items() if not only or name in needed}
+    if source.names_from_row and not names:
+        _check_is_header([Quantity(name) for name in positions], source.label)
+    ordered = declares_unordered(data)
+    surveys = {name: kinds.survey(name, ordered) for name in positions if name not in stated}
+    if isinstance(data, Partitioned) and surveys:
+        job = partial(_surveyed, known, names, left_out, surveys)
+        surveys = surveys | data.reduced(job, merged_surveys)
+    elif surveys:
+        source = _remembering(source) if source.plain else source
+        fill_surveys(surveys, source, positions)
+    found = surveyed_variables(surveys, is_typed(data))
+    variables = [found.get(name) or stated[name] for name in positions]
     if source.names_from_row and not names:
         _check_is_header(variables, source.label)
-    if len(found) > 1 and all(name in own for name, own in found.items()):
+    if len(found) > 1 and all(name in variable.states for name, variable in found.items()):
         raise DataError(f"a row of {source.label} repeats the header; remove it")
-    return variables, source if source.plain else data
+    # How numbers are read depends on the kind of file.
+    return variables, source if source.plain and all(map(is_discrete, variables)) else data, rest
 
 
 def _surveyed(
     known: Variables,
     names: list[str],
     left_out: Mapping[str, Sequence[str]],
-    unstated: set[str],
+    blank: dict[str, KindSurvey],
     partition: object,
-) -> dict[str, Survey]:
+) -> dict[str, KindSurvey]:
     source, _ = open_source(partition, known, None)
     if source.rows == 0:  # Its categories may be a placeholder.
         return {}
     positions = modelled_columns(source, known, names, left_out)
-    return column_surveys(source, {n: at for n, at in positions.items() if n in unstated}, True)
+    surveys = {name: deepcopy(blank[name]) for name in positions if name in blank}
+    fill_surveys(surveys, source, positions)
+    return surveys
 
 
 def declares_unordered(data: object) -> bool:

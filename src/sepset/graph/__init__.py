@@ -2,6 +2,7 @@
 
 from sepset.graph.base import Graph
 from sepset.graph.directed import DirectedGraph
+from sepset.graph.equivalence import EquivalenceClass
 from sepset.graph.factorisation import Factorisation, Group, Term
 from sepset.graph.independence import Independence
 from sepset.graph.paths import Junction, OpenPath
@@ -9,6 +10,7 @@ from sepset.graph.undirected import UndirectedGraph
 
 __all__ = [
     "DirectedGraph",
+    "EquivalenceClass",
     "Factorisation",
     "Graph",
     "Group",

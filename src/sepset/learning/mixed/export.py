@@ -52,10 +52,10 @@ def mean_model(fit: MixedFit) -> MixedModel:
     chains = slice(1 if fit.diagnostics.symmetric else None)
     means = {name: draws[chains].mean(axis=(0, 1)) for name, draws in fit.sampled.items()}
     uncertain = filter(fit.model.has_prior, fit.model.modelled)
-    return fit.model.with_nodes(_fixed(fit.model, name, means) for name in uncertain)
+    return fit.model.with_nodes(fixed_node(fit.model, name, means) for name in uncertain)
 
 
-def _fixed(model: MixedModel, name: str, means: Mapping[str, Floats]) -> AnyNode:
+def fixed_node(model: MixedModel, name: str, means: Mapping[str, Floats]) -> AnyNode:
     node, own = model.node(name), model.conditionals[name]
     if isinstance(node, Node):
         probs = means.get(name, own)

@@ -1,0 +1,1 @@
+"""Statistics for tests of conditional independence."""

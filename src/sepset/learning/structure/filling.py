@@ -1,0 +1,157 @@
+"""Filling a table's gaps with draws from a network, which is in turn fitted to the table.
+
+Gaps are drawn one column at a time, each given the rest of its row. That needs no junction tree,
+so no graph that a search passes through is too dense for it.
+"""
+
+import math
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sepset.arrays import Flags, Floats, Ints
+from sepset.data.observed import present
+from sepset.errors import TooLarge
+from sepset.learning.blank import blank_nodes
+from sepset.learning.mixed import conjugate
+from sepset.learning.mixed.export import fixed_node
+from sepset.learning.structure.rows import Rows
+from sepset.limits import current_limits, readable_bytes
+from sepset.model.gaussian import Lines
+from sepset.model.mixed import MixedModel
+from sepset.model.priors import Dirichlet, Prior
+
+FLAT = Dirichlet(1.0)
+
+_ENOUGH_COPIES, _MOST_COPIES = 20_000, 16  # In all, and of one case.
+_BYTES_A_CELL = 24
+_SWEEPS = 2  # Between two fits.
+_FITS = 12  # For a graph that stays as it is.
+_BLOCK_CELLS = 2**18  # Rows × states that are weighed at once.
+
+
+def mean_model(rows: Rows, graph: Flags, prior: Prior = FLAT) -> MixedModel:
+    """The posterior's mean numbers, given rows with no gaps."""
+    observed, named = rows.observed(), rows.graph(graph)
+    model = MixedModel(blank_nodes((rows.variables[name] for name in rows.nodes), named, prior))
+    model = conjugate.with_scaled_priors(model, observed)
+    model = model.with_nodes(conjugate.updated(model, name, observed) for name in rows.nodes)
+    return model.with_nodes(fixed_node(model, name, {}) for name in rows.nodes)
+
+
+def filled(rows: Rows, graph: Flags, random: np.random.Generator) -> Rows:
+    """By stochastic EM under one graph."""
+    if not rows.has_gaps:
+        return rows
+    filling = Filling(rows, random)
+    for _ in range(_FITS):
+        filling.renew(graph)
+    return filling.rows
+
+
+class Filling:
+    """A row with gaps becomes several whole ones, which share its weight."""
+
+    def __init__(self, rows: Rows, random: np.random.Generator) -> None:
+        copies = _copies(rows)
+        self._columns = [np.repeat(column, copies) for column in rows.columns]
+        self._gaps = [np.flatnonzero(~present(column)) for column in self._columns]
+        self._rows = replace(rows, weights=np.repeat(rows.weights / copies, copies))
+        self._random = random
+        for column, gaps, given in zip(self._columns, self._gaps, rows.columns, strict=True):
+            seen = rows.weights * present(given)
+            column[gaps] = random.choice(given, len(gaps), p=seen / seen.sum()) if seen.any() else 0
+
+    @property
+    def rows(self) -> Rows:
+        return replace(self._rows, columns=[column.copy() for column in self._columns])
+
+    def renew(self, graph: Flags) -> None:
+        """One step of EM."""
+        self.redraw(mean_model(replace(self._rows, columns=self._columns), graph), _SWEEPS)
+
+    def redraw(self, model: MixedModel, sweeps: int) -> None:
+        variables = self._rows.variables
+        families = {name: _Family(model, name, self._rows, self._columns) for name in variables}
+        for name in variables.names * sweeps:
+            number, size = variables.position(name), len(variables[name].states)
+            around = [families[member] for member in (name, *model.graph.children(name))]
+            every, step = self._gaps[number], _BLOCK_CELLS // (size + 1) + 1
+            for gaps in (every[start : start + step] for start in range(0, len(every), step)):
+                draw = self._states if size else self._numbers
+                self._columns[number][gaps] = draw(number, around, gaps)
+
+    def _states(self, column: int, around: list["_Family"], rows: Ints) -> Ints:
+        logs = np.sum([family.by_state(column, rows) for family in around], axis=0)
+        totals = np.exp(logs - logs.max(axis=0)).cumsum(axis=0)
+        return np.asarray((totals < totals[-1] * self._random.random(len(rows))).sum(axis=0))
+
+    def _numbers(self, column: int, around: list["_Family"], rows: Ints) -> Floats:
+        """Each family's standardised miss is linear in this column, so the product is normal."""
+        misses, slopes = np.swapaxes([family.miss(column, rows) for family in around], 0, 1)
+        precision = (slopes**2).sum(axis=0)
+        mean = self._columns[column][rows] - (misses * slopes).sum(axis=0) / precision
+        return np.asarray(mean + self._random.standard_normal(len(rows)) / np.sqrt(precision))
+
+
+class _Family:
+    """One node's distribution, as flat arrays over the combinations of its discrete members."""
+
+    def __init__(
+        self, model: MixedModel, name: str, rows: Rows, columns: list[NDArray[Any]]
+    ) -> None:
+        members = [rows.number(member) for member in (*model.node(name).parents, name)]
+        self._columns, self._sizes = columns, rows.sizes
+        self._discrete = [member for member in members if rows.sizes[member]]
+        self._continuous = [member for member in members if not rows.sizes[member]]
+        if isinstance(own := model.conditionals[name], Lines):
+            # The miss over the sd is the first term, plus the others times the continuous members.
+            terms = np.append(-own.coefficients, np.ones((*own.sd.shape, 1)), axis=-1)
+            self._terms = (terms / own.sd[..., None]).reshape(own.sd.size, -1).T.copy()
+            self._logs = -np.log(own.sd).ravel()
+        else:
+            self._logs = np.log(own).ravel()
+
+    def by_state(self, column: int, rows: Ints) -> Floats:
+        """(states, rows) The log probability or density, with `column` in each state."""
+        later = self._discrete[self._discrete.index(column) + 1 :]
+        steps = np.arange(self._sizes[column])[:, None] - self._columns[column][rows]
+        cells = self._cells(rows) + steps * math.prod(self._sizes[member] for member in later)
+        squares = self._misses(cells, rows) ** 2 if self._continuous else 0
+        return np.asarray(self._logs[cells] - squares / 2)
+
+    def miss(self, column: int, rows: Ints) -> tuple[Floats, Floats]:
+        """The standardised miss, and its slope in a continuous column."""
+        cells = self._cells(rows)
+        return self._misses(cells, rows), self._terms[1 + self._continuous.index(column)][cells]
+
+    def _cells(self, rows: Ints) -> Ints:
+        cells = np.zeros(len(rows), np.int64)
+        for member in self._discrete:
+            cells = cells * self._sizes[member] + self._columns[member][rows]
+        return cells
+
+    def _misses(self, cells: Ints, rows: Ints) -> Floats:
+        misses: Floats = self._terms[0][cells]
+        for term, member in zip(self._terms[1:], self._continuous, strict=True):
+            misses += term[cells] * self._columns[member][rows]
+        return misses
+
+
+def _copies(rows: Rows) -> Ints:
+    """At least one for each case, since cases that shared a draw would look like a dependence."""
+    gappy = ~np.all([present(column) for column in rows.columns], axis=0)
+    each = np.clip(_ENOUGH_COPIES // rows.weights[gappy].sum(), 1, _MOST_COPIES)
+    copies = np.where(gappy, np.ceil(rows.weights * each), 1)
+    needed, budget = copies.sum() * len(rows.columns) * _BYTES_A_CELL, current_limits().memory
+    if needed > budget:
+        raise TooLarge(
+            f"filling the gaps of {rows.weights[gappy].sum():,.0f} cases needs "
+            f"{readable_bytes(needed)}, and the memory budget is {readable_bytes(budget)}; search "
+            "on a sample of the rows, or scale any weights down",
+            needed,
+            budget,
+        )
+    return copies.astype(np.int64)

@@ -1,0 +1,150 @@
+"""Tests of conditional independence on a table's columns. Each uses the rows that have them all."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from math import prod
+from typing import Literal, NamedTuple, TypeAlias
+
+import numpy as np
+from scipy.special import betainc, chdtrc
+
+from sepset.arrays import Codes, Floats, Ints
+from sepset.data.observed import present
+from sepset.engine.independence.counts import table_statistics
+from sepset.engine.independence.lines import Wilks, wilks_by_stratum, wilks_of
+from sepset.errors import DataError, suggest
+from sepset.learning.structure.rows import Rows
+from sepset.limits import checkpoint
+
+Statistic: TypeAlias = Literal["williams", "g", "pearson"]
+
+_STATISTICS = ("williams", "g", "pearson")
+_MOST_CELLS = 2**18
+
+
+class Outcome(NamedTuple):
+    p_value: float
+    statistic: float
+    """Under independence it is about chi-squared."""
+    freedom: int
+    """0 if the rows say nothing either way. The p-value is then 1."""
+    cases: float
+    """The total weight of the rows that have all the columns."""
+    test: str
+
+
+class Tester:
+    def __init__(self, rows: Rows, statistic: Statistic = "williams") -> None:
+        if statistic not in _STATISTICS:
+            raise DataError(f"there is no test {statistic!r}; {suggest(statistic, _STATISTICS)}")
+        self._rows, self._statistic, self._choice = rows, statistic, _STATISTICS.index(statistic)
+        self._sizes = np.array(rows.sizes, np.int32)
+        self._whole = [bool(present(column).all()) for column in rows.columns]
+
+    def evidence(self, a: int, b: int, given: Sequence[int]) -> tuple[float, float]:
+        p_value, statistic, freedom, _, _ = self.test(a, b, given)
+        return p_value, statistic - freedom
+
+    def test(self, a: int, b: int, given: Sequence[int]) -> Outcome:
+        checkpoint()
+        sizes = [self._rows.sizes[column] for column in (*given, a, b)]
+        if all(sizes):
+            return self._of_counts(a, b, given, prod(sizes))
+        if not any(sizes) and all(self._whole[column] for column in (*given, a, b)):
+            places, moments = self._moments
+            return _outcome(wilks_of(moments, places[[-1, *given, a, b]], len(given), 1))
+        return self._of_lines(a, b, given)
+
+    def _of_counts(self, a: int, b: int, given: Sequence[int], cells: int) -> Outcome:
+        found: tuple[float, ...]
+        if cells <= _MOST_CELLS:
+            columns = np.array([*given, a, b])
+            found = table_statistics(self._codes, self._sizes, columns, self._rows.weights)
+        else:
+            found = self._of_sparse_counts(a, b, given)
+        statistic, freedom, cases = max(found[self._choice], 0.0), int(found[3]), found[4]
+        p_value = float(chdtrc(freedom, statistic)) if freedom else 1.0
+        return Outcome(p_value, statistic, freedom, cases, self._statistic)
+
+    def _of_sparse_counts(self, a: int, b: int, given: Sequence[int]) -> tuple[float, ...]:
+        """Only the strata that occur are counted, a few at a time."""
+        order, bounds = self._strata([*given, a, b], given)
+        strata = np.repeat(np.arange(len(bounds) - 1), np.diff(bounds))
+        step = _MOST_CELLS // (self._rows.sizes[a] * self._rows.sizes[b]) or 1
+        sizes, total = np.array([step, *self._sizes[[a, b]]], np.int32), np.zeros(5)
+        for first in range(0, len(bounds) - 1, step):
+            own = slice(bounds[first], bounds[min(first + step, len(bounds) - 1)])
+            pair = (self._rows.columns[column][order[own]] for column in (a, b))
+            codes = np.array([strata[own] - first, *pair], np.int32)
+            total += table_statistics(codes, sizes, np.arange(3), self._rows.weights[order[own]])
+        return tuple(total.tolist())
+
+    def _of_lines(self, a: int, b: int, given: Sequence[int]) -> Outcome:
+        sizes = self._rows.sizes
+        order, bounds = self._strata([*given, a, b], [other for other in given if sizes[other]])
+        controls = [self._standard[other] for other in given if not sizes[other]]
+        first, second = self._terms(a), self._terms(b)
+        design = np.array([np.ones(len(self._rows.weights)), *controls, *first, *second])
+        weights = self._rows.weights
+        return _outcome(wilks_by_stratum(design, weights, order, bounds, len(controls), len(first)))
+
+    def _terms(self, column: int) -> list[Floats]:
+        """A discrete column has an indicator for each state but its first."""
+        if not (size := self._rows.sizes[column]):
+            return [self._standard[column]]
+        return [self._rows.columns[column] == state for state in range(1, size)]
+
+    def _strata(self, needed: Sequence[int], given: Sequence[int]) -> tuple[Ints, Ints]:
+        """The rows with no gap in `needed`, sorted by `given`, and where each stratum starts."""
+        columns = self._rows.columns
+        seen = np.flatnonzero(np.all([present(columns[column]) for column in needed], axis=0))
+        strata, count = np.zeros(len(seen), np.int64), 1
+        for column in given:
+            if count > len(seen):
+                distinct, strata = np.unique(strata, return_inverse=True)
+                count = len(distinct)
+            strata = strata * self._rows.sizes[column] + columns[column][seen]
+            count *= self._rows.sizes[column]
+        order = np.argsort(strata.astype(np.min_scalar_type(count)), kind="stable")
+        starts = np.flatnonzero(np.diff(strata[order], prepend=-1))
+        return seen[order], np.append(starts, len(seen))
+
+    @cached_property
+    def _codes(self) -> Codes:
+        """(columns, rows) The continuous columns are left unset."""
+        codes = np.empty((len(self._sizes), len(self._rows.weights)), np.int32)
+        for column in np.flatnonzero(self._sizes).tolist():
+            codes[column] = self._rows.columns[column]
+        return codes
+
+    @cached_property
+    def _standard(self) -> dict[int, Floats]:
+        """Centred and scaled, so that sums of squares lose nothing to a column's offset."""
+        standard = {}
+        for number in np.flatnonzero(self._sizes == 0).tolist():
+            column = self._rows.columns[number]
+            seen = column[present(column)]
+            centred = column - (np.median(seen) if len(seen) else 0)
+            standard[number] = centred / (np.abs(centred[present(column)]).max(initial=0) or 1)
+        return standard
+
+    @cached_property
+    def _moments(self) -> tuple[Ints, Floats]:
+        """Of the continuous columns with no gaps, and of a constant; and each one's place."""
+        whole = [number for number in self._standard if self._whole[number]]
+        places = np.zeros(len(self._sizes) + 1, np.int64)
+        places[whole] = range(1, len(whole) + 1)
+        design = np.array([np.ones(len(self._rows.weights)), *map(self._standard.get, whole)])
+        design *= np.sqrt(self._rows.weights)
+        return places, design @ design.T
+
+
+def _outcome(found: Wilks) -> Outcome:
+    statistic, freedom, cases, log_ratio, spare = found
+    if not freedom:
+        p_value = 1.0
+    elif spare > 0:  # The ratio's own distribution is known.
+        p_value = betainc(spare / 2, freedom / 2, np.exp(log_ratio))
+    else:
+        p_value = chdtrc(freedom, statistic)
+    return Outcome(float(p_value), statistic, int(freedom), cases, "wilks")
