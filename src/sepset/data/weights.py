@@ -20,7 +20,7 @@ class Weighting:
         self.columns = [weights] if isinstance(weights, str) else []
         if self.columns and weights in variables:
             raise DataError(f"{weights!r} is a variable, so it cannot hold the weights")
-        self._listed = None if self.columns or weights is None else _as_weights(weights, 0)
+        self._listed = None if self.columns or weights is None else as_weights(weights, 0)
 
     def each(self, spans: Iterable[Rows]) -> Iterator[tuple[Rows, Floats]]:
         """The weights that were given, times any that the file itself has."""
@@ -28,7 +28,7 @@ class Weighting:
         for span in spans:
             weights = self._given(span)
             if span.weights is not None:
-                weights = weights * _as_weights(span.weights, span.start)
+                weights = weights * as_weights(span.weights, span.start)
             yield span, weights
             end = span.start + span.size
         if self._listed is not None and len(self._listed) != end:
@@ -37,7 +37,7 @@ class Weighting:
     def _given(self, span: Span) -> Floats:
         if self.columns:
             assert span.kept is not None
-            return _as_weights(span.kept[self.columns[0]], span.start)
+            return as_weights(span.kept[self.columns[0]], span.start)
         if self._listed is None:
             return np.ones(span.size)
         weights = self._listed[span.start : span.start + span.size]
@@ -46,7 +46,7 @@ class Weighting:
         return weights
 
 
-def _as_weights(values: Any, start: int) -> Floats:
+def as_weights(values: Any, start: int) -> Floats:
     try:
         if isinstance(values, pa.ChunkedArray):
             values = values.to_numpy(zero_copy_only=False)

@@ -1,12 +1,22 @@
 """Classifiers and taggers in scikit-learn's style. Each is imported when first named."""
 
 from importlib import import_module
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-MODULES: dict[str, str] = {}
+if TYPE_CHECKING:
+    from sepset.estimators.naive.bernoulli import BernoulliNB
+    from sepset.estimators.naive.multinomial import MultinomialNB
+
+MODULES: dict[str, str] = {
+    "BernoulliNB": "naive.bernoulli",
+    "MultinomialNB": "naive.multinomial",
+}
 """Each estimator's module, under this package."""
 
-__all__: list[str] = []
+__all__ = [
+    "BernoulliNB",
+    "MultinomialNB",
+]
 
 
 def __getattr__(name: str) -> Any:

@@ -1,0 +1,150 @@
+"""Dense and sparse input, a block of rows at a time, so that no conversion is ever large."""
+
+import warnings
+from collections.abc import Callable, Iterator
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+from sklearn.utils import check_array
+
+from sepset.arrays import Floats
+from sepset.engine.naive.sparse import Sparse, compress, has_repeats
+from sepset.errors import DataError, suggest
+from sepset.estimators.base import as_data_errors
+from sepset.inference.parallel import ordered_map
+from sepset.limits import current_limits
+from sepset.model.variable import first_repeat
+
+Matrix: TypeAlias = Any
+"""A NumPy array or a SciPy CSR array of numbers, with two axes."""
+Names: TypeAlias = tuple[str, ...] | None
+
+BLOCK = 2**17
+"""The values in a block."""
+
+
+def as_matrix(table: Any) -> Matrix:
+    plain = type(table) is np.ndarray or (sparse.issparse(table) and table.format == "csr")
+    if plain and table.ndim == 2 and table.dtype.kind in "biuf" and table.shape[1]:
+        return table
+    with as_data_errors():
+        if np.ma.isMaskedArray(table):
+            table = np.ma.filled(table.astype(float), np.nan)
+        elif sparse.issparse(table) and table.ndim == 2:
+            table = table.tocsr()
+        return check_array(
+            table, "csr", dtype=np.float64, ensure_all_finite=False, ensure_min_samples=0
+        )
+
+
+def names_of(table: Any) -> Names:
+    """A frame's column names, if they are text."""
+    if type(table) is np.ndarray or (columns := getattr(table, "columns", None)) is None:
+        return None
+    names = tuple(getattr(table, "column_names", columns))
+    if not any(isinstance(name, str) for name in names):
+        return None
+    if len(set(names := tuple(map(str, names)))) < len(names):
+        raise DataError(f"two columns are named {first_repeat(names)!r}")
+    return names
+
+
+def check_names(given: Names, known: Names, owner: str) -> None:
+    """The messages start as scikit-learn's do, for the sake of filters on them."""
+    if given == known:
+        return
+    if given is None or known is None:
+        message = f"X does not have valid feature names, but {owner} was fitted with feature names"
+        if known is None:
+            message = f"X has feature names, but {owner} was fitted without feature names"
+        warnings.warn(f"{message}; columns are taken by position", UserWarning, stacklevel=5)
+        return
+    fault = f"they are in another order; it must be {list(known)!r:.300}"
+    if extra := set(given) - set(known):
+        fault = f"there is no feature {min(extra)!r}; {suggest(min(extra), known)}"
+    elif lacking := set(known) - set(given):
+        fault = f"there is no column for {min(lacking)!r}"
+    raise DataError(f"The feature names should match those that were passed during fit: {fault}")
+
+
+def spans(rows: int, values: int) -> list[slice]:
+    step = max(BLOCK * rows // max(values, 1), 1)
+    return [slice(start, min(start + step, rows)) for start in range(0, rows, step)]
+
+
+def sparse_spans(matrix: Matrix) -> list[slice]:
+    return spans(matrix.shape[0], matrix.size)  # A sparse array's size is what it stores.
+
+
+def dense_spans(matrix: Matrix) -> list[slice]:
+    return spans(matrix.shape[0], matrix.shape[0] * matrix.shape[1])
+
+
+def all_blocks(job: Callable[[slice], bool], blocks: list[slice]) -> bool:
+    """Whether the job succeeds on each block. Threads share them out."""
+    threads = current_limits().threads if len(blocks) > 4 else 1
+    return all(map(job, blocks) if threads == 1 else ordered_map(job, blocks, threads))
+
+
+def dense_block(matrix: Matrix, span: slice) -> Floats:
+    block = matrix[span]
+    return _plain(block if isinstance(block, np.ndarray) else block.toarray(), np.float64)
+
+
+def sparse_block(matrix: Matrix, span: slice) -> Sparse:
+    if not isinstance(matrix, np.ndarray):
+        starts = matrix.indptr[span.start : span.stop + 1]
+        own = slice(starts[0], starts[-1])
+        return packed(starts - starts[0], matrix.indices[own], matrix.data[own])
+    block = dense_block(matrix, span)
+    starts = np.empty(len(block) + 1, np.int64)
+    columns, values = np.empty(block.size, np.int32), np.empty(block.size)
+    compress(block, starts, columns, values)
+    return Sparse(starts, columns, values, False)
+
+
+def packed(starts: Any, columns: Any, values: Any) -> Sparse:
+    """The three arrays of a CSR matrix, in the only types for which kernels are compiled."""
+    integral = values.dtype == np.int64
+    values = _plain(values, np.int64).view(np.float64) if integral else _plain(values, np.float64)
+    return Sparse(_plain(starts, np.int64), _plain(columns, np.int32), values, integral)
+
+
+def without_repeats(matrix: Matrix) -> Matrix:
+    """Two entries for one cell stand for their sum. Rows that are only unsorted need no copy."""
+    if isinstance(matrix, np.ndarray) or matrix.has_canonical_format:
+        return matrix
+    blocks = (sparse_block(matrix, span) for span in sparse_spans(matrix))
+    if any(has_repeats(block, np.zeros(matrix.shape[1], np.int32)) for block in blocks):
+        matrix = matrix.copy()
+        matrix.sum_duplicates()
+    return matrix
+
+
+def cells_where(matrix: Matrix, test: Callable[[Floats], Any]) -> Iterator[tuple[int, int, float]]:
+    """The row, column and value of the first cell in each block that passes the test."""
+    for span in sparse_spans(matrix):
+        if isinstance(matrix, np.ndarray):
+            for row, column in np.argwhere(test(matrix[span]))[:1].tolist():
+                yield span.start + row, column, matrix[span][row, column].item()
+        else:
+            first, end = matrix.indptr[[span.start, span.stop]]
+            for entry in first + np.flatnonzero(test(matrix.data[first:end]))[:1]:
+                row = int(np.searchsorted(matrix.indptr, entry, "right")) - 1
+                yield row, int(matrix.indices[entry]), matrix.data[entry].item()
+
+
+def refuse(matrix: Matrix, test: Callable[[Floats], Any], fault: str) -> None:
+    for row, column, value in cells_where(matrix, test):
+        raise DataError(f"row {row}, column {column} holds {value}. {fault}")
+
+
+def broken() -> DataError:
+    return DataError("the sparse matrix is damaged: it has an entry outside its columns")
+
+
+def _plain(array: Any, kind: type) -> NDArray[Any]:
+    own: NDArray[Any] = np.ascontiguousarray(array, kind)
+    return own if own.flags.writeable and own.flags.aligned else own.copy()
