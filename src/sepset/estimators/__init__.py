@@ -5,16 +5,22 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from sepset.estimators.naive.bernoulli import BernoulliNB
+    from sepset.estimators.naive.categorical import CategoricalNB
+    from sepset.estimators.naive.gaussian import GaussianNB
     from sepset.estimators.naive.multinomial import MultinomialNB
 
 MODULES: dict[str, str] = {
     "BernoulliNB": "naive.bernoulli",
+    "CategoricalNB": "naive.categorical",
+    "GaussianNB": "naive.gaussian",
     "MultinomialNB": "naive.multinomial",
 }
 """Each estimator's module, under this package."""
 
 __all__ = [
     "BernoulliNB",
+    "CategoricalNB",
+    "GaussianNB",
     "MultinomialNB",
 ]
 

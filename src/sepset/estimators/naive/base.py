@@ -228,11 +228,14 @@ class NaiveBayes(Stored, ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return next(each.__name__ for each in cls.__mro__ if NaiveBayes in each.__bases__)
 
     @classmethod
-    def _written(cls, table: ExpertTable, class_prior: Mapping[Any, float] | None) -> Self:
+    def _written(
+        cls, table: ExpertTable, class_prior: Mapping[Any, float] | None, **settings: Any
+    ) -> Self:
         even = dict.fromkeys(table.classes.tolist(), 1 / len(table.classes))
         if not (class_prior is None or hasattr(class_prior, "items")):
             raise ModelError("class_prior must map each label to its probability")
-        model = cls(table=table, **{cls._CLASS_PRIOR: even if class_prior is None else class_prior})
+        settings[cls._CLASS_PRIOR] = even if class_prior is None else class_prior
+        model = cls(table=table, **settings)
         return model._adopt(cast(Learned, model._start()))
 
     def _document(self) -> dict[str, Any]:

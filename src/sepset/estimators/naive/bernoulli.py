@@ -15,7 +15,7 @@ from sepset.errors import ModelError
 from sepset.estimators.base import Labels
 from sepset.estimators.naive import matrices
 from sepset.estimators.naive.base import NaiveBayes
-from sepset.estimators.naive.dirichlet import Cells
+from sepset.estimators.naive.dirichlet import drawn_scores
 from sepset.estimators.naive.expert import ExpertTable, probabilities
 from sepset.estimators.naive.fitted import Learned
 from sepset.estimators.naive.likelihood import Likelihood, Terms, filled, log, pseudo_counts, summed
@@ -64,13 +64,16 @@ class BernoulliNB(NaiveBayes):
 
     def to_network(self, target: str = "class") -> BayesianNetwork:
         """The same model, with a node named `target` and the states 0 and 1 for each feature."""
-        counts = np.moveaxis(cast(Flags, self._fit.likelihood).posterior[0], 2, 0)
+        counts = np.moveaxis(cast(Presences, self._fit.likelihood).posterior[0], 2, 0)
         return as_network(self._fit, target, [((0, 1), own) for own in counts])
 
     def log_proba_of_csr(self, indptr: Any, indices: Any, data: Any) -> Floats:
         """`predict_log_proba` of a CSR matrix's three arrays. No row may list a column twice."""
         fit = self._fit
-        flags, out = cast(Flags, fit.likelihood), np.empty((len(indptr) - 1, len(fit.log_prior)))
+        flags, out = (
+            cast(Presences, fit.likelihood),
+            np.empty((len(indptr) - 1, len(fit.log_prior))),
+        )
         if flags.score_block(matrices.packed(indptr, indices, data), fit.log_prior, out):
             return fit.normalised(out, logs=True)
         rows = sparse.csr_array((data, indices, indptr), (len(out), self.n_features_in_))
@@ -83,7 +86,7 @@ class BernoulliNB(NaiveBayes):
     @property
     def feature_log_prob_(self) -> Floats:
         """(classes, features) The log of each chance's posterior mean."""
-        return cast(Flags, self._fit.likelihood).log_means[:, 1]
+        return cast(Presences, self._fit.likelihood).log_means[:, 1]
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -114,7 +117,7 @@ class BernoulliNB(NaiveBayes):
         if self.table is not None:
             prior, known = self.table.pseudo_counts(2, learned.width), self.table.strength is None
         known = known or self.predictive == "plug-in"
-        return Flags(learned.tally.sums, prior, known, self.binarize)
+        return Presences(learned.tally.sums, prior, known, self.binarize)
 
     @classmethod
     def _read_tally(cls, entry: Entry, classes: Labels, width: int) -> Tally:
@@ -159,7 +162,7 @@ class _Logs:
         return out
 
 
-class Flags(Likelihood):
+class Presences(Likelihood):
     def __init__(self, counts: Floats, prior: Floats, known: bool, binarize: float | None) -> None:
         self._counts, self._prior, self.known = counts, prior, known
         self._binarize, self._threshold = binarize, _threshold(binarize)
@@ -193,18 +196,13 @@ class Flags(Likelihood):
         return Terms(seen, self.log_means[:, (values[seen] > self._threshold).astype(int), seen])
 
     def drawn(self, rows: Matrix, chosen: Ints, seed: list[int]) -> Floats:
-        rows, random = matrices.without_repeats(rows), np.random.default_rng(seed)
-        classes, _, width = self._counts.shape
-        out = np.empty((len(chosen), classes, chosen.shape[1]))
-        for label, counts in enumerate(self.posterior[0]):
-            cells = Cells(counts.T.ravel(), 2 * np.arange(width + 1))
-            for batch in cells.batches(chosen.shape[1]):
-                without, within = (
-                    _Logs(logs.reshape(width, 2, -1).T).total(rows, self._threshold, 0.0)
-                    for logs in cells.drawn_logs(batch.stop - batch.start, random)
-                )
-                out[:, label, batch] = np.where(chosen[:, batch] == label, within, without)
-        return out
+        rows, (classes, _, width) = matrices.without_repeats(rows), self._counts.shape
+
+        def total(logs: Floats) -> Floats:
+            return _Logs(logs.reshape(width, 2, -1).T).total(rows, self._threshold, 0.0)
+
+        counts = self.posterior[0].swapaxes(1, 2).reshape(classes, -1)
+        return drawn_scores(counts, 2 * np.arange(width + 1), total, chosen, seed)
 
 
 def _threshold(binarize: Any) -> float:

@@ -1,13 +1,12 @@
 """What a family of features must provide, and the Dirichlet arithmetic that three of them share."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from sepset.arrays import Floats, Ints
-from sepset.engine.naive.sparse import LARGEST, Sparse, sum_weights
+from sepset.engine.naive.sparse import LARGEST, sum_weights
 from sepset.errors import ModelError
 from sepset.estimators.naive.matrices import Matrix, all_blocks, sparse_block, sparse_spans
 from sepset.model.probabilities import as_numbers
@@ -37,26 +36,21 @@ class Likelihood(ABC):
     def terms(self, row: Matrix) -> Terms:
         """For a matrix of one row, which `scores` has accepted."""
 
-    @abstractmethod
     def drawn(self, rows: Matrix, chosen: Ints, seed: list[int]) -> Floats:
         """(rows, classes, draws) The log likelihoods, under parameters drawn from the posterior.
 
-        In each draw, the row has first been added to the class in `chosen` (rows, draws).
+        In each draw, the row has first been added to the class in `chosen` (rows, draws). Only a
+        likelihood that is not `known` has a posterior.
         """
+        raise NotImplementedError
 
 
-def summed(
-    rows: Matrix,
-    threshold: float,
-    table: Floats,
-    base: Floats,
-    block: Callable[[Matrix, slice], Sparse] = sparse_block,
-) -> Floats | None:
+def summed(rows: Matrix, threshold: float, table: Floats, base: Floats) -> Floats | None:
     """base + rows @ table, or None if a value is unsound."""
     out = np.empty((rows.shape[0], len(base)))
 
     def job(span: slice) -> bool:
-        return sum_weights(block(rows, span), threshold, table, base, out[span])
+        return sum_weights(sparse_block(rows, span), threshold, table, base, out[span])
 
     return out if all_blocks(job, sparse_spans(rows)) else None
 

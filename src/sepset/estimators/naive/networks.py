@@ -4,10 +4,14 @@ from collections.abc import Sequence
 
 from sepset.arrays import Floats
 from sepset.errors import ModelError
-from sepset.estimators.naive.fitted import Fitted
+from sepset.estimators.naive.fitted import Fitted, Learned
 from sepset.model.nodes import Table
 from sepset.model.variable import State
 from sepset.network import BayesianNetwork
+
+
+def feature_names(learned: Learned) -> Sequence[str]:
+    return learned.names or [f"x{feature}" for feature in range(learned.width)]
 
 
 def as_network(
@@ -17,7 +21,7 @@ def as_network(
 
     Rows keep what they are worth, so the network gives the same intervals too.
     """
-    names = fit.learned.names or [f"x{feature}" for feature in range(len(features))]
+    names = feature_names(fit.learned)
     if target in names:
         raise ModelError(f"a feature is named {target!r}; give the class another name as `target`")
     labels, (probs, experience) = fit.learned.tally.classes.tolist(), fit.classes

@@ -9,8 +9,8 @@ from sepset.arrays import Floats
 from sepset.learning.mixed.regression import Reduced, upper
 from sepset.model.normal_gamma import Conjugate
 
-_SHAPE = 1.5  # Three degrees of freedom, the fewest that give a prediction a variance.
-_WIDTH = 5.0  # A line may stray from the child's mean by this many of the child's sds.
+SHAPE = 1.5  # Three degrees of freedom, the fewest that give a prediction a variance.
+WIDTH = 5.0  # A line may stray from the child's mean by this many of the child's sds.
 _SPARE_ROWS = 3  # Beyond the terms, for the residuals to say anything of the noise.
 _ROWS_A_TERM = 3  # With no more than this, a group learns more from the others than by itself.
 _RESOLUTION = 1e-8  # Of a spread. Less than this is taken for rounding.
@@ -50,12 +50,12 @@ def from_columns(centres: Floats, spreads: Floats, rows: float | None) -> Conjug
     """From the parents' and then the child's own values. `rows` is None if parents are hidden."""
     mean, parents = np.append(centres[-1], 0 * centres[:-1]), np.diag(spreads[:-1])
     if rows is None:  # They may explain much.
-        noise, width = _HIDDEN_NOISE * spreads[-1], _WIDTH * spreads[-1]
-        return _prior(mean, centres, parents / width, width, noise, _SHAPE)
+        noise, width = _HIDDEN_NOISE * spreads[-1], WIDTH * spreads[-1]
+        return _prior(mean, centres, parents / width, width, noise, SHAPE)
     # Few rows cannot tell the parents apart, so a wide prior would fit the noise.
     parents *= np.sqrt(len(parents)) / (_FEW_ROWS_WIDTH * spreads[-1])
-    rate = _calibrated(rows, rows - 1) * rows / (rows - 1) if rows >= 2 else _SHAPE
-    return _prior(mean, centres, parents, _WIDTH * spreads[-1], spreads[-1], rate)
+    rate = _calibrated(rows, rows - 1) * rows / (rows - 1) if rows >= 2 else SHAPE
+    return _prior(mean, centres, parents, WIDTH * spreads[-1], spreads[-1], rate)
 
 
 def spread_or_size(centres: Floats, spreads: Floats) -> Floats:
@@ -67,7 +67,7 @@ def _own(triangle: Floats, count: float) -> Conjugate | None:
     centres = triangle[0, 1:] / triangle[0, 0]
     if not (line := _line(centres, triangle[1:, 1:], count - 1)):
         return None
-    mean, width = np.append(centres[-1], 0 * line.slopes), _WIDTH * line.spread
+    mean, width = np.append(centres[-1], 0 * line.slopes), WIDTH * line.spread
     rate = _calibrated(count, line.freedom)
     return _prior(mean, centres, line.parents / width, width, line.noise, rate)
 
@@ -89,7 +89,7 @@ def _shared(data: Reduced, hidden: bool) -> list[Conjugate | None]:
         slopes = line.parents * np.sqrt(terms - 1) / apart
         own = top[1:] / top[0] if top[0] else centre
         mean = np.append(centre[-1] - own[:-1] @ line.slopes, line.slopes)
-        priors.append(_prior(mean, own, slopes, 2 * max(spread, noise), noise, _SHAPE))
+        priors.append(_prior(mean, own, slopes, 2 * max(spread, noise), noise, SHAPE))
     return priors
 
 
@@ -131,7 +131,7 @@ def _calibrated(rows: float, freedom: float) -> float:
 
     The posterior has more degrees of freedom than the residuals, so its scale makes up for it.
     """
-    after = 2 * _SHAPE + rows
+    after = 2 * SHAPE + rows
     return float(after * (stdtrit(freedom, 0.95) / stdtrit(after, 0.95)) ** 2 - freedom) / 2
 
 
@@ -144,7 +144,7 @@ def _prior(
     """
     root = np.zeros((len(mean), len(mean)))
     root[0], root[1:, 1:] = np.append(1, centres[:-1]) / width, slopes
-    return Conjugate(mean, upper(root) * noise, np.array(_SHAPE), np.array(rate * noise**2))
+    return Conjugate(mean, upper(root) * noise, np.array(SHAPE), np.array(rate * noise**2))
 
 
 def _varies(centres: Floats, spreads: Floats) -> np.ndarray:
