@@ -164,7 +164,7 @@ def _listed(column: Column, sums: Floats, least: int, always_codes: bool) -> Seq
         size = max(max(states, default=0) + 1, least)
         if always_codes or size <= max(_FEW_CODES, 2 * len(states), least):
             return range(size)
-    seen = list(compress(states, sums.any(axis=0))) or states
+    seen = list(compress(states, np.any(sums, axis=0).tolist())) or states
     return sorted(seen, key=lambda state: (isinstance(state, str), state))
 
 
