@@ -70,7 +70,8 @@ def test_the_search_finds_the_optimum_with_tiny_tables(side, states, zeros):
 
 
 @pytest.mark.parametrize("name", ["Grids_26", "Promedas_70", "Segmentation_12", "Segmentation_13"])
-def test_published_assignments_are_matched(data, name):
+def test_published_assignments_are_matched(data, name, monkeypatch):
+    monkeypatch.setattr("sepset.inference.approximate.best._log_prob", lambda *_: None)  # Unused.
     stem = data / "uai" / "map" / f"{name}.uai"
     model = sp.load(f"{stem}.gz")
     states = map(int, stem.with_suffix(".uai.MAP").read_text().split()[2:])

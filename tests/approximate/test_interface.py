@@ -1,5 +1,6 @@
 """Approximate answers through every verb and command: labelled, repeatable, and refused clearly."""
 
+import itertools
 import json
 import pickle
 from pathlib import Path
@@ -11,6 +12,7 @@ from dense_models import flat, spin_glass
 
 import sepset as sp
 from sepset.cli.app import run
+from sepset.inference.approximate.answerer import Approximate
 
 METHODS = ["approximate", "loopy", "importance", "gibbs"]
 QUICK = {"seconds": 0.06, "seed": 0}
@@ -31,10 +33,28 @@ def test_every_result_says_that_it_is_approximate(method):
         asia.predict([SICK], "lung", **how),
         spin_glass(3, 0.3).log_partition(**how),
     ]
-    for result in results:
+    results.append(results[4][0])
+    for result in [*results, *pickle.loads(pickle.dumps(results))]:
         assert result.exact is False
         assert f"approximate: {result.approximation.method}" in repr(result)
     assert asia.query("lung", SICK).approximation is None
+
+
+def test_the_parts_of_a_table_of_scores_keep_their_own_errors():
+    rows = sp.examples.asia().log_prob([SICK, {}], method="importance", **QUICK)
+    first, second = rows.errors
+    assert first > second == 0
+    assert [row.error for row in rows] == [first, second]
+    assert rows[::-1].errors.tolist() == [second, first]
+    assert pickle.loads(pickle.dumps(rows)).errors.tolist() == [first, second]
+    assert "ab"[rows.argsort()[0]] == "a"
+
+
+def test_a_picture_shows_a_failed_check():
+    with pytest.warns(sp.NotConverged):
+        belief = spin_glass(4, 5.0).query("x0", method="loopy", seconds=1e-6)
+    assert "not exact" in belief._repr_svg_()
+    assert "NOT CONVERGED" in belief._repr_svg_()
 
 
 def test_a_joint_table_has_errors_and_only_proved_zeros():
@@ -48,6 +68,46 @@ def test_a_joint_table_has_errors_and_only_proved_zeros():
         assert (found[states] == 0) == (probability == 0)
     with pytest.raises(sp.TooLarge, match="fewer targets"):
         spin_glass().query([f"x{i}" for i in range(10)], method="loopy")
+
+
+@pytest.fixture
+def budgets(monkeypatch):
+    """The seconds that each run is given."""
+    given, found = [], Approximate.found
+
+    def noted(self, question, seconds):
+        given.append(seconds)
+        return found(self, question, seconds)
+
+    monkeypatch.setattr(Approximate, "found", noted)
+    return given
+
+
+def test_a_joint_table_spends_nothing_on_states_that_the_evidence_excludes(budgets):
+    sp.examples.asia().query(["dysp", "xray", "lung"], SICK, method="loopy", seconds=3)
+    assert budgets == [1, 1, 1]
+
+
+def test_a_row_that_comes_again_is_answered_once(budgets):
+    asia, rows = sp.examples.asia(), [SICK, {"dysp": "no"}, SICK] * 200
+    found = asia.predict(rows, "lung", method="loopy", seconds=3).probs("lung")
+    assert budgets == [3, 3]
+    alone = [asia.query("lung", row, method="loopy").probs.tolist() for row in rows[:3]]
+    assert found.tolist() == alone * 200
+
+
+def test_a_fruitless_search_names_its_row():
+    """With x0 = 1 there are five pigeons for four holes."""
+    names, differ = list("abcde"), [np.ones((4, 4)), 1 - np.eye(4)]
+    pairs = [sp.Factor(["x0", *pair], differ) for pair in itertools.combinations(names, 2)]
+    model = sp.MarkovNetwork({"x0": (0, 1), **dict.fromkeys(names, range(4))}, *pairs)
+    with pytest.raises(sp.TooLarge, match=r"row 2: .* could not prove"):
+        model.predict({"x0": [0, 0, 1, 1]}, "a", method="importance", **QUICK)
+    joint = model.query(["x0", "a"], method="importance", seconds=0.15, seed=0)
+    assert (
+        abs(joint.probs - [[0.25], [0]]).ravel() <= [4 * e for e in joint.errors.values()]
+    ).all()
+    assert joint.probs[1].max() < 1e-300
 
 
 @pytest.mark.parametrize("method", ["approximate", "importance", "gibbs"])
@@ -114,6 +174,14 @@ def test_models_that_are_not_one_discrete_network_are_refused():
             verb({"x": 1.0}, method="approximate")
 
 
+def test_a_mixed_prediction_has_no_standard_errors():
+    mixed = sp.BayesianNetwork(sp.LinearGaussian("x", 0.0, sd=1.0))
+    prediction = mixed.predict([{"x": 1.0}], "x")
+    assert prediction.errors("x") is None
+    with pytest.raises(sp.SepsetError, match="'y' was not a target"):
+        prediction.errors("y")
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [
@@ -122,6 +190,7 @@ def test_models_that_are_not_one_discrete_network_are_refused():
         ({"method": "loopy", "seconds": 0}, "above 0"),
         ({"method": "loopy", "seconds": float("nan")}, "above 0"),
         ({"method": "loopy", "seconds": "3"}, "above 0"),
+        ({"method": "loopy", "seconds": True}, "above 0"),
         ({"method": "gibbs", "seed": -1}, "seed"),
     ],
 )
@@ -153,3 +222,15 @@ def test_the_commands_label_their_answers(capsys, tmp_path):
     assert "approximate" in err
     assert run(query) == 2
     assert "needs --approximate" in capsys.readouterr().err
+
+
+def test_one_run_answers_all_of_the_commands_targets(capsys, budgets):
+    query = ["query", "asia", "-g", "dysp=yes", "-t", "lung", "-t", "dysp", "--method", "loopy"]
+    assert run([*query, "--budget", "1e300", "--json"]) == 0
+    assert budgets == [1e9]
+    document = json.loads(capsys.readouterr().out)
+    belief = sp.examples.asia().query("lung", {"dysp": "yes"}, method="loopy")
+    assert document["marginals"] == {"lung": belief, "dysp": {"yes": 1, "no": 0}}
+    assert document["approximation"]["iterations"] == belief.approximation.iterations
+    assert run([*query, "--budget", "0"]) == 1
+    assert "above 0" in capsys.readouterr().err

@@ -11,6 +11,7 @@ from hypothesis import assume, given, settings
 import sepset as sp
 from sepset.engine.approximate import blocks
 from sepset.engine.approximate.field import field_for
+from sepset.inference.approximate import importance
 
 SAMPLERS = ["importance", "gibbs"]
 unwarned = pytest.mark.filterwarnings("ignore::sepset.NotConverged")
@@ -29,10 +30,10 @@ def test_random_models_with_zeros_and_extreme_weights(method, case):
         [case.log_marginal([name], evidence) > -np.inf for name in case.names]
     )
     assert (flat(found)[possible] > 0).all()
-    if found.approximation.converged and found.approximation.error is not None:
+    if found.approximation.converged:
         assert (abs(flat(found) - expected) <= 6 * flat(found, "errors") + 1e-9).all()
     total = case.model.log_prob(evidence, method=method, seconds=0.03, seed=0)
-    if total.approximation.converged and total.error is not None:
+    if total.approximation.converged:
         log_prob = log_sum(case.log_weights(evidence)) - log_sum(case.log_weights())
         assert abs(total - log_prob) <= 6 * total.error + 1e-8
 
@@ -87,6 +88,7 @@ def test_too_small_a_budget_warns(method):
     with pytest.warns(sp.NotConverged, match=method):
         found = spin_glass(16, 3.0).marginals(method=method, seconds=0.001, seed=0)
     assert not found.approximation.converged
+    assert found.approximation.error <= 0.5
 
 
 def test_a_model_too_large_to_sample_in_time_is_refused_or_left_to_propagation():
@@ -96,7 +98,44 @@ def test_a_model_too_large_to_sample_in_time_is_refused_or_left_to_propagation()
     for method in SAMPLERS:
         with pytest.raises(sp.TooLarge, match="seconds to start"):
             model.marginals(method=method, seconds=0.2)
-    assert model.query("x0", method="approximate", seconds=1).approximation.method == "loopy"
+    with pytest.warns(sp.NotConverged, match="no time to check it"):
+        assert model.query("x0", method="approximate", seconds=1).approximation.method == "loopy"
+
+
+def test_without_loops_the_chosen_method_has_no_error():
+    chain = ising([(0, 1), (1, 2)], 1.0, [0.3, 0, 0])
+    belief = chain.query("x2", method="approximate", seconds=1e-6)
+    assert belief == pytest.approx(chain.query("x2"))
+    assert belief.errors == {0: 0, 1: 0}
+
+
+@unwarned
+@pytest.mark.parametrize("seconds", [0.003, 0.01, 0.03])
+@pytest.mark.parametrize("build", [two_modes, locked])
+def test_a_short_budget_never_vouches_for_propagations_one_mode(build, seconds):
+    model = build()
+    belief, truth = (
+        model.query("x0", method="approximate", seconds=seconds, seed=0),
+        model.query("x0"),
+    )
+    assert not belief.approximation.converged or abs(belief[1] - truth[1]) < 4 * belief.errors[1]
+
+
+def test_with_time_for_one_sampler_zeros_are_left_to_importance_sampling():
+    belief = colouring(7, 7).query("x0", method="approximate", seconds=0.05, seed=0)
+    assert belief.approximation.method == "importance"
+    assert abs(belief[0] - 1 / 7) < 4 * belief.errors[0] < 0.15
+
+
+@unwarned
+def test_a_first_round_that_proves_dear_is_cut_short(monkeypatch):
+    monkeypatch.setattr(importance, "_CALL_SECONDS", 0.2)
+    total = colouring(7, 7).log_partition(method="importance", seconds=0.05, seed=0)
+    assert total.approximation.iterations == 8 + 15
+    assert total == pytest.approx(np.log(5040), abs=1e-2)
+    belief = colouring(7, 7).query("x0", method="importance", seconds=0.05, seed=0)
+    assert belief.probs.sum() == pytest.approx(1)
+    assert abs(belief[0] - 1 / 7) < 3 * belief.errors[0]
 
 
 @pytest.mark.parametrize("method", [*SAMPLERS, "approximate", "mini-bucket"])

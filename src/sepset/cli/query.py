@@ -21,7 +21,6 @@ from sepset.cli.printing import (
     show,
     show_json,
 )
-from sepset.inference.approximation import worst
 
 
 class _Answer(NamedTuple):
@@ -86,9 +85,7 @@ def _show(model: Model, answer: _Answer, as_json: bool) -> None:
 def _marginals(
     model: Model, names: list[str], case: dict[str, Any], level: float | None
 ) -> _Answer:
-    beliefs: Mapping[str, Any] = (
-        {name: model.query(name, **case) for name in names} if names else model.marginals(**case)
-    )
+    beliefs = _beliefs(model, names, case)
     found = {
         name: continuous.facts(model, belief, level)
         for name, belief in beliefs.items()
@@ -104,9 +101,16 @@ def _marginals(
     return _Answer(document, tables, record)
 
 
+def _beliefs(model: Model, names: list[str], case: dict[str, Any]) -> Mapping[str, Any]:
+    if names and "method" in case:  # One run, and so one budget, serves all the targets.
+        answerer = model._under(case["do"])._by(case["method"], case["seconds"], case["seed"])
+        return answerer.beliefs(names, case["given"])
+    return {name: model.query(name, **case) for name in names} or model.marginals(**case)
+
+
 def _discrete_marginals(beliefs: Mapping[str, sp.Belief], level: float | None) -> _Answer:
     records = [belief.approximation for belief in beliefs.values() if belief.approximation]
-    record = worst(records) if records else None
+    record = max(records, key=lambda one: one.error or 0.0, default=None)  # They share a run.
     rows: list[tuple[object, ...]] = [("variable", "state", *_headings(level, record))]
     for name, belief in beliefs.items():
         for position, (state, cells) in enumerate(

@@ -17,8 +17,8 @@ InferenceMethod: TypeAlias = Literal[
     "exact", "approximate", "loopy", "importance", "gibbs", "mini-bucket"
 ]
 
-USUAL_SECONDS = 3.0
-
+_USUAL_SECONDS = 3.0
+_MOST_SECONDS = 1e9  # More would overflow the counts of work.
 _METHODS = get_args(InferenceMethod)
 
 
@@ -40,9 +40,10 @@ def requested(method: str, seconds: float | None, seed: Seed) -> Request | None:
                 "or limit exact work with sp.limits(seconds=...)"
             )
         return None
-    if seconds is not None and not (isinstance(seconds, Real) and 0 < seconds < math.inf):
+    seconds = _USUAL_SECONDS if seconds is None else seconds
+    if isinstance(seconds, bool) or not (isinstance(seconds, Real) and 0 < seconds < math.inf):
         raise DataError(f"the time budget must be a number of seconds above 0, not {seconds!r}")
-    return Request(method, USUAL_SECONDS if seconds is None else float(seconds), entropy_from(seed))
+    return Request(method, float(min(seconds, _MOST_SECONDS)), entropy_from(seed))
 
 
 @dataclass(frozen=True, repr=False)
@@ -67,6 +68,8 @@ class Approximation:
     """The largest over the watched quantities."""
     bounds: tuple[float, float] | None = None
     """A number certainly lies between these."""
+    reason: str | None = None
+    """Why it has not converged, where the measures do not show that."""
 
     def warn_unless_converged(self) -> None:
         if not self.converged:
@@ -82,14 +85,15 @@ class Approximation:
             ("bounds {0[0]:.6g} to {0[1]:.6g}", self.bounds),
         )
         told = [text.format(value) for text, value in measures if value is not None]
-        return ", ".join([self.method, *told, *(() if self.converged else ["NOT CONVERGED"])])
+        verdict = f"NOT CONVERGED: {self.reason}" if self.reason else "NOT CONVERGED"
+        return ", ".join([self.method, *told, *(() if self.converged else [verdict])])
 
     def __repr__(self) -> str:
         return f"Approximation({self})"
 
 
 def worst(records: Iterable[Approximation]) -> Approximation:
-    """One record for an answer that took several runs."""
+    """One record for an answer that took several runs. It has an error only if they all do."""
     each = list(records)
 
     def known(name: str) -> list[float]:
@@ -101,10 +105,11 @@ def worst(records: Iterable[Approximation]) -> Approximation:
         converged=all(one.converged for one in each),
         iterations=sum(one.iterations for one in each),
         residual=max(known("residual"), default=None),
-        error=max(known("error"), default=None),
+        error=max(known("error")) if len(known("error")) == len(each) else None,
         ess=min(known("ess"), default=None),
         r_hat=max(known("r_hat"), default=None),
         bounds=None,
+        reason=next((one.reason for one in each if one.reason), None),
     )
 
 

@@ -62,10 +62,10 @@ class Prediction:
 
     def errors(self, name: str) -> Floats | None:
         """The standard errors, shaped like `probs`, if an approximate method gave them."""
-        entries = self._entries(name)
+        self._position(name)
         if self._rough is None or self._rough.errors is None:
             return None
-        return self._rough.errors[entries].T.copy()
+        return self._rough.errors[self._entries(name)].T.copy()
 
     def credible_interval(self, name: str, level: float = 0.9) -> tuple[Floats, Floats]:
         """The low and high ends, shaped like `probs`. They are computed when first asked for."""

@@ -38,7 +38,10 @@ def belief(answer: Any, *, level: float | None = 0.9, top: int | None = None) ->
     else:
         kind = type(answer).__name__
         raise DataError(f"this draws what `query`, `marginals` or `diagnose` returns, not {kind}")
-    return _in_rows(cards, summaries.notes_on(cards, level, answer.exact))
+    notes = summaries.notes_on(cards, level, answer.exact)
+    if (record := getattr(answer, "approximation", None)) and not record.converged:
+        notes.append("They have NOT CONVERGED.")
+    return _in_rows(cards, notes)
 
 
 def quick_picture(answer: Any, most_variables: int) -> Picture | None:

@@ -2,7 +2,7 @@
 
 import math
 import zlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
 
@@ -26,6 +26,7 @@ from sepset.model.variable import State
 
 _GUIDING_SHARE = 0.1  # Of the budget, for loopy propagation when it only guides another method.
 _PROVING_SECONDS = 0.05
+_WIDEST = 0.5  # No probability has a larger standard deviation.
 _TINY = np.finfo(float).tiny
 
 
@@ -57,6 +58,10 @@ class Approximate(Exact):
 
     def marginals(self, given: Given) -> Marginals:
         return self._beliefs(slice(len(self.variables)), given)
+
+    def beliefs(self, names: Sequence[str], given: Given) -> dict[str, Belief]:
+        found = self._beliefs(self.positions(names), given)
+        return {name: found[name] for name in names}
 
     def most_probable(
         self, given: Given, targets: str | Iterable[str] | None, k: int
@@ -109,7 +114,7 @@ class Approximate(Exact):
         found = METHODS[method](Problem(self.factors, question, part, field, guide, left, random))
         probs = np.where(guide.beliefs > -np.inf, np.maximum(found.probs, _TINY), 0.0)
         if found.errors is not None:
-            nothing[field.places] = found.errors
+            nothing[field.places] = np.minimum(found.errors, _WIDEST)
         return found._replace(
             probs=by_model_state(self.factors, part, field, probs),
             errors=None if found.errors is None else nothing,

@@ -1,6 +1,7 @@
 """Importance sampling of a cutset, with the other variables summed exactly."""
 
 import itertools
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -21,23 +22,33 @@ _FARTHEST = 100  # Tables that are renewed after one choice.
 _FEWEST_DRAWS = 300
 _BATCH_ENTRIES = 2**20
 _CALL_SECONDS = 3e-4
+_UNFELT_SECONDS = 0.25  # A first round that takes less is not cut short.
 
 
 def importance(problem: Problem) -> Found:
     problem.check_affordable("importance sampling")
     sampler = _Sampler(problem)
-    draws, found = LANES, None
-    while draws:
-        before = sampler.seconds
-        for island in range(ISLANDS):
-            sampler.add(island, draws)
-        if (found := sampler.found()) and problem.is_settled(found):
-            break
-        affordable = draws * (problem.seconds - sampler.seconds) / (sampler.seconds - before)
+    each, draws = _first_round(sampler, max(problem.seconds, _UNFELT_SECONDS)), LANES
+    while not ((found := sampler.found()) and problem.is_settled(found)):
+        affordable = (problem.seconds - sampler.seconds) / each
         draws = int(np.clip(affordable, 0, min(3 * draws, sampler.most_draws))) // LANES * LANES
+        if not draws:
+            break
+        each = sum(sampler.add(island, draws) for island in range(ISLANDS))
     if found is None:
         raise NoPossibleState.by("importance sampling")
     return found
+
+
+def _first_round(sampler: "_Sampler", seconds: float) -> float:
+    """Returns the time of a draw on each island. Where that is long, the later ones get fewer."""
+    draws, each = LANES, 0.0
+    for island in range(ISLANDS):
+        if island:
+            affordable = (seconds - sampler.seconds) / (ISLANDS - island) / (each / island)
+            draws = int(np.clip(affordable, 1, LANES))
+        each += sampler.add(island, draws)
+    return each
 
 
 @dataclass
@@ -48,8 +59,9 @@ class _Tally:
     """(islands,) Of the weights."""
     means: Floats
     """(islands, states)"""
+    draws: Ints
+    """(islands,)"""
     log_squares: float = -np.inf
-    draws: int = 0
 
 
 class _Sampler:
@@ -71,12 +83,18 @@ class _Sampler:
         self._renewing = 0.8 * sweep_seconds(field) / max(len(field.scope_start) - 1, 1)
         self.most_draws = max(_BATCH_ENTRIES // len(field.own), LANES)
         self._messages, self._scratch = at_rest(field)
-        self._tally = _Tally(np.full(ISLANDS, -np.inf), np.zeros((ISLANDS, len(field.own))))
+        means = np.zeros((ISLANDS, len(field.own)))
+        self._tally = _Tally(np.full(ISLANDS, -np.inf), means, np.zeros(ISLANDS, np.int64))
 
-    def add(self, island: int, draws: int) -> None:
-        tally = self._tally
-        log_weights, marginals = self._drawn(self._blocks[island % len(self._blocks)], draws)
-        tally.draws += draws
+    def add(self, island: int, draws: int) -> float:
+        """Returns the time of one draw."""
+        before = self.seconds
+        self._count_in(island, *self._drawn(self._blocks[island % len(self._blocks)], draws))
+        return (self.seconds - before) / draws
+
+    def _count_in(self, island: int, log_weights: Floats, marginals: Floats) -> None:
+        tally, draws = self._tally, len(log_weights)
+        tally.draws[island] += draws
         if (log_sum := float(log_mean(log_weights)) + np.log(draws)) == -np.inf:
             return
         joined = np.logaddexp(tally.log_sums[island], log_sum)
@@ -93,25 +111,27 @@ class _Sampler:
         if tally.log_squares == -np.inf:
             return None
         ess = float(np.exp(2 * np.logaddexp.reduce(tally.log_sums) - tally.log_squares))
-        log_total, log_error = pooled_total(tally.log_sums - np.log(tally.draws / ISLANDS))
+        log_total, log_error = pooled_total(tally.log_sums - np.log(tally.draws))
         probs, errors = pooled_means(tally.means, tally.log_sums)
-        record = Approximation("importance", ess >= LEAST_ESS, tally.draws, None, log_error, ess)
+        draws = int(tally.draws.sum())
+        record = Approximation("importance", ess >= LEAST_ESS, draws, None, log_error, ess)
         return Found(probs, np.hypot(errors, 1 / ess), log_total + self._field.log_constant, record)
 
     def _drawn(self, block: Block, draws: int) -> tuple[Floats, Floats]:
         """The log weights, and each draw's marginals if they are wanted."""
         field, random, cut = self._field, self._problem.random, np.flatnonzero(block.probe == 0)
-        states = np.zeros((draws, len(field.variables)), np.int32)
+        lanes = math.ceil(draws / LANES) * LANES  # `condition` needs whole sets of them.
+        states = np.zeros((lanes, len(field.variables)), np.int32)
         guides = self._tuned(max(len(cut), 1))
         log_chances, renewed = propose(
-            field, guides, self._messages, self._scratch, cut, states, random
+            field, guides, self._messages, self._scratch, cut, states[:draws], random
         )
-        marginals = np.zeros((draws if self._problem.wants_marginals else 0, len(field.own)))
+        marginals = np.zeros((lanes if self._problem.wants_marginals else 0, len(field.own)))
         logs, seconds = condition(field, block, self._room, states, marginals, False, random)
         if len(marginals):
-            marginals[np.arange(draws)[:, None], field.state_start[cut] + states[:, cut]] = 1.0
+            marginals[np.arange(lanes)[:, None], field.state_start[cut] + states[:, cut]] = 1.0
         self.seconds += seconds + self._proposing_seconds(draws, cut, renewed)
-        return logs - log_chances, marginals
+        return logs[:draws] - log_chances, marginals[:draws]
 
     def _tuned(self, choices: int) -> Guides:
         """It looks less far ahead where that would leave too few draws."""

@@ -1,13 +1,14 @@
 """A joint distribution from marginals: P(a, b, c) = P(a) P(b | a) P(c | a, b)."""
 
 import math
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from sepset.engine.factors import NEEDED, WANTED, Question
 from sepset.errors import TooLarge
-from sepset.inference.approximate.problem import Found
+from sepset.inference.approximate.problem import Found, NoPossibleState
 from sepset.inference.approximation import worst
 
 if TYPE_CHECKING:
@@ -19,7 +20,8 @@ _TINY = np.finfo(float).tiny
 
 def joint_by_chain_rule(answerer: "Approximate", question: Question, targets: list[int]) -> Found:
     """The probabilities have an axis for each target. The runs share the budget equally."""
-    sizes = np.diff(answerer.factors.state_start)[targets].tolist()
+    allowed = np.add.reduceat(question.weights > 0, answerer.factors.state_start[:-1], dtype=int)
+    sizes = allowed[targets].tolist()
     runs = sum(math.prod(sizes[:known]) for known in range(len(sizes)))
     if runs > _MOST_RUNS:
         raise TooLarge(
@@ -39,15 +41,25 @@ def _chained(answerer: "Approximate", case: Question, targets: list[int], second
     )
     if len(targets) == 1 or found.log_total == -math.inf:
         return head
-    rows = {}
+    rows, shape = {}, tuple(np.diff(start)[targets].tolist())
     for state in np.flatnonzero(head.probs).tolist():
         weights = case.weights.copy()
         weights[own] = np.arange(len(head.probs)) == state
-        row = _chained(answerer, case._replace(weights=weights), targets[1:], seconds)
+        try:
+            row = _chained(answerer, case._replace(weights=weights), targets[1:], seconds)
+        except NoPossibleState:
+            row = _unknown_row(head, state, shape[1:])
         if row.log_total != -math.inf:
             rows[state] = row
-    shape = tuple(np.diff(start)[targets].tolist())
     return _product(head, rows, shape) if rows else head._replace(log_total=-math.inf)
+
+
+def _unknown_row(head: Found, state: int, shape: tuple[int, ...]) -> Found:
+    """For a state that may be impossible, without proof. It matters only if the state is likely."""
+    record = head.approximation
+    if head.errors is None or head.probs[state] > head.errors[state]:
+        record = replace(record, converged=False, reason="part of the joint table was not found")
+    return Found(np.full(shape, 1 / math.prod(shape)), np.ones(shape), math.nan, record)
 
 
 def _product(head: Found, rows: dict[int, Found], shape: tuple[int, ...]) -> Found:

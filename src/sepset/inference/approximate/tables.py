@@ -1,6 +1,7 @@
 """Approximate answers about a table of cases. Each distinct row is a question of its own."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from typing import Any, Self, TypeVar
 
 import numpy as np
@@ -9,7 +10,7 @@ import pyarrow as pa
 from sepset.arrays import Codes, Floats
 from sepset.data.cases import Block, Cases
 from sepset.engine.factors import WANTED, Question, observe
-from sepset.errors import DataError
+from sepset.errors import DataError, TooLarge
 from sepset.inference.approximate.answerer import Approximate
 from sepset.inference.approximate.problem import Found
 from sepset.inference.approximation import Approximated, Approximation, Rough, worst
@@ -22,10 +23,12 @@ from sepset.limits import current_limits, limits
 Answer = TypeVar("Answer")
 
 _BLOCK_ROWS = 256
+_ANSWER_BYTES = 2000  # Of a remembered answer, besides its arrays and its key.
+_REMEMBERED_BYTES = 2**26
 
 
 class ApproximatedRows(np.ndarray):
-    """An array of log probabilities that are not exact. Whatever is made from it is plain."""
+    """An array of log probabilities that are not exact. Its parts say so, but sums are plain."""
 
     exact = False
     approximation: Approximation
@@ -43,7 +46,23 @@ class ApproximatedRows(np.ndarray):
     def item(self, *index: Any) -> Any:
         """A table of one row gives a number that keeps its record."""
         value = super().item(*index)
-        return Approximated(value, self.approximation) if self.size == 1 else value
+        lone = self.size == 1 and isinstance(value, float)
+        return Approximated(value, self.approximation) if lone else value
+
+    def __getitem__(self, index: Any) -> Any:
+        part, errors = super().__getitem__(index), self.errors
+        if isinstance(part, ApproximatedRows):
+            part.errors = None if errors is None else errors[index]
+        if not isinstance(part, float):
+            return part
+        error = None if errors is None else float(errors[index])
+        return Approximated(part, replace(self.approximation, error=error))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return np.ndarray.view, (np.asarray(self), type(self)), self.__dict__
+
+    def __setstate__(self, state: Any) -> None:
+        self.__dict__.update(state)
 
     def __array_finalize__(self, source: Any) -> None:
         self.approximation, self.errors = getattr(source, "approximation", None), None  # type: ignore[assignment]
@@ -93,8 +112,7 @@ class Rows:
         answerer = self._answerer
         if not answerer.factors.directed:
             _ = answerer.log_normaliser  # Found once, before the threads would each find it.
-        blocks = self._table.blocks(_BLOCK_ROWS)
-        found = [one for block in blocks for one in self._each(block.codes(), answerer.normalised)]
+        found = [one for _, each in self._each(answerer.normalised) for one in each]
         records = [one.approximation for one in found]
         rows = ApproximatedRows.of(np.array(found, float), records, answerer.request.method)
         rows.approximation.warn_unless_converged()
@@ -102,15 +120,14 @@ class Rows:
 
     def answers(self, strict: bool) -> Iterator[tuple[Block, Floats, Floats, Rough]]:
         """For each block: the probabilities as (states, rows), and the log totals."""
-        for block in self._table.blocks(_BLOCK_ROWS):
-            found = self._each(codes := block.codes(), self._marginals)
+        for block, found in self._each(self._marginals):
             probs, errors = np.full((2, self._states.sum(), block.size), np.nan)
             for row, one in enumerate(found):
                 if one.log_total != -np.inf:
                     probs[:, row] = one.probs
                     errors[:, row] = np.nan if one.errors is None else one.errors
                 elif strict:
-                    raise self._impossible(codes[:, row], block.start + row)
+                    raise self._impossible(block.codes()[:, row], block.start + row)
             known = all(one.errors is not None for one in found)
             records = [Rough.of(one.approximation, one.errors).approximation for one in found]
             record = worst(records or [Approximation(self._answerer.request.method)])
@@ -123,17 +140,35 @@ class Rows:
         errors = None if found.errors is None else found.errors[self._states]
         return found._replace(probs=found.probs[self._states], errors=errors)
 
-    def _each(self, codes: Codes, answer: Callable[[Question], Answer]) -> list[Answer]:
-        distinct, which = np.unique(codes.T, axis=0, return_inverse=True)
+    def _each(self, answer: Callable[[Question], Answer]) -> Iterator[tuple[Block, list[Answer]]]:
+        """Each block with its rows' answers. Those are remembered, since a row may come again."""
+        known: dict[bytes, Answer] = {}
+        each = _ANSWER_BYTES + 4 * len(self._observed) + 16 * int(self._states.sum())
+        for block in self._table.blocks(_BLOCK_ROWS):
+            if len(known) * each > _REMEMBERED_BYTES:
+                known.clear()
+            rows = np.ascontiguousarray(block.codes().T)
+            keys = [row.tobytes() for row in rows]
+            new = [key for key in dict.fromkeys(keys) if key not in known]
+            firsts = {block.start + at: rows[at] for at in map(keys.index, new)}
+            known.update(zip(new, self._answered(firsts, answer), strict=True))
+            yield block, [known[key] for key in keys]
+
+    def _answered(
+        self, rows: dict[int, Codes], answer: Callable[[Question], Answer]
+    ) -> Iterator[Answer]:
         allowed, state_start = current_limits(), self._answerer.factors.state_start
 
-        def one(row: Codes) -> Answer:
-            weights = observe(state_start, self._observed, np.ascontiguousarray(row))
-            with limits(memory=allowed.memory, threads=1):
-                return answer(Question(weights, self._roles))
+        def one(number: int) -> Answer:
+            weights = observe(state_start, self._observed, rows[number])
+            try:
+                with limits(memory=allowed.memory, threads=1):
+                    return answer(Question(weights, self._roles))
+            except TooLarge as error:
+                error.args = (f"row {number}: {error}",)
+                raise
 
-        found = list(ordered_map(one, distinct, allowed.threads))
-        return [found[index] for index in which.ravel()]
+        return ordered_map(one, rows, allowed.threads)
 
     def _impossible(self, codes: Codes, row: int) -> Exception:
         states = zip(self._table.columns, codes.tolist(), strict=True)
