@@ -1,0 +1,1 @@
+"""The kernels that split text and look terms up."""

@@ -1,0 +1,74 @@
+"""Text files in which a line is a row, and quotes mean nothing."""
+
+from collections.abc import Container, Iterator, Sequence
+from itertools import chain
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from sepset.data.source import Piece, Source, filled_pieces
+from sepset.data.text import Chunk, TextFile
+from sepset.model.spelling import folded
+
+
+class PlainFile:
+    """It is opened once, so it may be a pipe, and only one source may be read from it."""
+
+    def __init__(self, file: TextFile) -> None:
+        self._file = file
+        batches = map(_lines, file.chunks(0))
+        first = next(batches, (1, pa.array([], pa.string())))
+        self._batches = chain([first], batches)
+        self.top: list[str] = first[1][:1000].to_pylist()
+
+    def first_cells(self) -> list[str]:
+        return next((line.split("\t") for line in self.top if line.strip()), [])
+
+    def starts_a_line(self, labels: Container[str]) -> bool:
+        """Whether one of these folded labels and a tab start a line near the top."""
+        return any(folded(line.partition("\t")[0]) in labels for line in self.top if "\t" in line)
+
+    def lines(self, name: str) -> Source:
+        """A blank line is an empty document, so that answers line up with the file."""
+        return self._source(
+            [name], (_piece([lines], range(n, n + len(lines))) for n, lines in self._batches)
+        )
+
+    def tabs(self, names: Sequence[str], text: int, header: bool) -> Source:
+        """Further tabs belong to the column `text` if it is the first or last."""
+        return self._source(names, self._split(names, text, header))
+
+    def _source(self, names: Sequence[str], pieces: Iterator[Piece]) -> Source:
+        def read(wanted: Sequence[int], _: int) -> Iterator[Piece]:
+            chosen = (p._replace(columns=[p.columns[at] for at in wanted]) for p in pieces)
+            return filled_pieces(chosen, [pa.string()] * len(wanted))
+
+        return Source(names, None, read, str(self._file.path))
+
+    def _split(self, names: Sequence[str], text: int, header: bool) -> Iterator[Piece]:
+        most = len(names) - 1 if text in (0, len(names) - 1) else None
+        for first, lines in self._batches:
+            filled = pc.indices_nonzero(pc.not_equal(pc.utf8_trim_whitespace(lines), ""))
+            if header and len(filled):
+                filled, header = filled[1:], False
+            numbers = filled.to_numpy() + first
+            cells = pc.split_pattern(lines.take(filled), "\t", max_splits=most, reverse=text == 0)
+            widths = pc.list_value_length(cells).to_numpy()
+            for row in (widths != len(names)).nonzero()[0][:1]:
+                raise self._file.fault(
+                    numbers[row],
+                    f"expected {' TAB '.join(names)}, but found {widths[row] - 1} tabs; each "
+                    "document must be on one line",
+                )
+            yield _piece([pc.list_element(cells, at) for at in range(len(names))], numbers)
+
+
+def _lines(chunk: Chunk) -> tuple[int, pa.Array]:
+    text = chunk.encoded
+    if "\r" in chunk.text:
+        text = pc.replace_substring(pc.replace_substring(text, "\r\n", "\n"), "\r", "\n")
+    return chunk.line, pc.split_pattern(text, "\n").flatten()[:-1]
+
+
+def _piece(columns: list[pa.Array], lines: Sequence[int]) -> Piece:
+    return Piece(len(lines), columns, lambda row: f"line {lines[row]}")
