@@ -8,6 +8,7 @@ from typing import Annotated
 
 import typer
 
+from sepset.cli.classify import classify
 from sepset.cli.convert import convert
 from sepset.cli.diagnose import diagnose
 from sepset.cli.evaluate import evaluate
@@ -25,6 +26,7 @@ BAD_INPUT, INTERRUPTED, CLOSED_PIPE = 1, 130, 141
 app = typer.Typer(add_completion=False, context_settings={"help_option_names": ["-h", "--help"]})
 for _command in (query, predict, info, sample, convert, fit, evaluate, diagnose, serve):
     app.command()(_command)
+app.add_typer(classify)
 
 
 def _show_version(asked: bool) -> None:

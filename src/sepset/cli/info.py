@@ -7,8 +7,10 @@ from typing import Any
 import sepset as sp
 from sepset.cli import options
 from sepset.cli.doubt import diagnostic_rows, is_mixed
+from sepset.cli.holdings import estimator_facts, show_facts
 from sepset.cli.options import Model
 from sepset.cli.printing import aligned, finite, show, show_json
+from sepset.formats import is_native
 from sepset.limits import readable_bytes, readable_seconds
 from sepset.model.mixed import MixedModel
 from sepset.model.quantity import Grouping
@@ -18,8 +20,16 @@ _COLUMNS = ("kind", "shape", "per", "parents", "states", "groups", "title")
 
 
 def info(model_name: options.ModelName, as_json: options.Json = False) -> None:
-    """List a model's variables and states, and the cost of answering it exactly."""
-    with options.opened_model(model_name) as model:
+    """List a model's variables and states, and the cost of answering it exactly.
+
+    For a classifier or a tagger, list its settings and classes.
+    """
+    with options.limited(None, None):
+        model = sp.load(model_name) if is_native(model_name) else options.load_model(model_name)
+        if not isinstance(model, sp.Network):
+            show_facts(estimator_facts(model), as_json)
+            return
+        options.warn_unless_converged(model, model_name)
         facts = _facts(model)
     if as_json:
         show_json(facts)

@@ -8,12 +8,14 @@ if TYPE_CHECKING:
     from sepset.estimators.naive.categorical import CategoricalNB
     from sepset.estimators.naive.gaussian import GaussianNB
     from sepset.estimators.naive.multinomial import MultinomialNB
+    from sepset.estimators.words.classifier import TextClassifier
 
 MODULES: dict[str, str] = {
     "BernoulliNB": "naive.bernoulli",
     "CategoricalNB": "naive.categorical",
     "GaussianNB": "naive.gaussian",
     "MultinomialNB": "naive.multinomial",
+    "TextClassifier": "words.classifier",
 }
 """Each estimator's module, under this package."""
 
@@ -22,6 +24,7 @@ __all__ = [
     "CategoricalNB",
     "GaussianNB",
     "MultinomialNB",
+    "TextClassifier",
 ]
 
 

@@ -1,0 +1,1 @@
+"""`TextClassifier`: naive Bayes on raw text."""

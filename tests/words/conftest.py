@@ -1,0 +1,1 @@
+from cli.conftest import sepset  # noqa: F401
