@@ -39,6 +39,7 @@ PARTS = {
     "process": ("startup:whole_process", ("alarm", "pathfinder")),
     "uai-exact": ("uai_exact:against_agrum", None),
     "circuits": ("inference:circuits", None),
+    "crf": ("chains:against_crfsuite", ("asia",)),
     "words": ("words:against_scikit_learn", ("asia",)),
     "gpu": (
         "gpu:against_two_threads",

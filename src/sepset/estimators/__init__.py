@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from sepset.estimators.chain_crf import ChainCRF
     from sepset.estimators.naive.bernoulli import BernoulliNB
     from sepset.estimators.naive.categorical import CategoricalNB
     from sepset.estimators.naive.gaussian import GaussianNB
@@ -13,6 +14,7 @@ if TYPE_CHECKING:
 MODULES: dict[str, str] = {
     "BernoulliNB": "naive.bernoulli",
     "CategoricalNB": "naive.categorical",
+    "ChainCRF": "chain_crf",
     "GaussianNB": "naive.gaussian",
     "MultinomialNB": "naive.multinomial",
     "TextClassifier": "words.classifier",
@@ -22,6 +24,7 @@ MODULES: dict[str, str] = {
 __all__ = [
     "BernoulliNB",
     "CategoricalNB",
+    "ChainCRF",
     "GaussianNB",
     "MultinomialNB",
     "TextClassifier",

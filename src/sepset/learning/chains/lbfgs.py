@@ -12,6 +12,7 @@ from sepset.learning.chains.kernels.vectors import add_multiple, dot, keep_ortha
 
 _SUFFICIENT = 1e-4  # The share of the slope's promise that a step must keep.
 _MOST_TRIALS = 60
+_LONGEST = 10.0  # In scores. A longer step is nearly always refused, and is slow to evaluate.
 
 
 class Point(NamedTuple):
@@ -35,6 +36,8 @@ class Descent(NamedTuple):
     function: Callable[[Floats], tuple[float, Floats]]
     scales: Floats
     """A guess at the diagonal of the inverse Hessian, up to a factor."""
+    units: Floats
+    """How far the scores move for a unit of each weight."""
     c1: float
     c2: float
     memories: int
@@ -79,6 +82,7 @@ class Descent(NamedTuple):
         return direction
 
     def _search(self, here: Point, direction: Floats) -> Point | None:
+        direction /= max(1.0, np.abs(direction * self.units).max() / _LONGEST)
         for _ in range(_MOST_TRIALS):
             weights = here.weights + direction
             if self.c1:

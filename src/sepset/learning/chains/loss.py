@@ -100,10 +100,14 @@ class Loss:
             return Work(table, tokens, self._area(longest), np.empty(longest), self._area(3))
 
 
+def shard_count(tokens: int) -> int:
+    return min(-(-tokens // _SHARD_TOKENS), _MOST_SHARDS)
+
+
 def _shards(corpus: Corpus, states: Rows, width: int) -> list[Shard]:
     offsets, counts = np.unique(corpus.offsets), np.diff(states.starts)
     tokens = kept(corpus.tokens, (corpus.tokens.values != 0) & (counts > 0)[corpus.tokens.columns])
-    pieces = min(-(-offsets[-1] // _SHARD_TOKENS), _MOST_SHARDS)
+    pieces = shard_count(len(corpus.labels))
     cuts = np.unique(np.searchsorted(offsets, np.linspace(0, offsets[-1], pieces + 1)))
     places, shards = np.full(corpus.attribute_count, -1, np.int32), []
     for first, last in pairwise(cuts):

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sepset.arrays import Codes, Floats, Ints
+from sepset.arrays import Codes, Flags, Floats, Ints
 from sepset.engine.chains.decoding import Chains
 from sepset.learning.chains.kernels.rows import Rows, add_product
 
@@ -38,3 +38,11 @@ class Weights(NamedTuple):
 
     def chains(self, tokens: Rows, offsets: Ints, fixed: Codes | None = None) -> Chains:
         return Chains(self.scores(tokens), offsets, self.transitions, self.starts, fixed)
+
+    def without_unused(self) -> "tuple[Flags, Weights]":
+        """Which attributes have a weight, and the model with only those."""
+        starts = self.states.starts
+        used = starts[1:] > starts[:-1]
+        return used, self._replace(
+            states=self.states._replace(starts=starts[np.append(used, True)])
+        )

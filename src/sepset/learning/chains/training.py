@@ -6,13 +6,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sepset.arrays import Flags
-from sepset.errors import DataError
-from sepset.learning.chains.features import Allowed, features_of
+from sepset.arrays import Flags, Floats
+from sepset.errors import DataError, TooLarge
+from sepset.learning.chains.features import Allowed, Features, features_of
 from sepset.learning.chains.kernels.vectors import dot
 from sepset.learning.chains.lbfgs import Descent, Point
-from sepset.learning.chains.loss import Loss
+from sepset.learning.chains.loss import Loss, shard_count
 from sepset.learning.chains.model import Corpus, Weights
+from sepset.limits import current_limits, readable_bytes
+
+_LEAST_UNIT = 1e-100  # Its square is still a number.
 
 
 class Settings(NamedTuple):
@@ -52,6 +55,7 @@ def train(
     if not len(corpus.labels):
         raise DataError("there are no tokens to train on")
     labels = corpus.label_count
+    _check_memory(corpus, settings)
     allowed = Allowed(
         np.ones((labels, labels), np.bool_) if allowed_transitions is None else allowed_transitions,
         np.ones(labels, np.bool_) if allowed_starts is None else allowed_starts,
@@ -59,8 +63,11 @@ def train(
     every = settings.all_possible_states, settings.all_possible_transitions
     features = features_of(corpus, allowed, *every, settings.min_freq)
     loss = Loss(corpus, features)
-    scales = np.ones(len(loss.totals))
-    descent = Descent(loss, scales, float(settings.c1), float(settings.c2), settings.num_memories)
+    units, c1, c2 = _units(corpus, features, len(loss.totals)), settings.c1, settings.c2
+    # A feature's curvature starts in proportion to its count, and falls as its tokens are fitted.
+    # The square root of the count suits the whole descent better than the count or a constant.
+    scales = 1 / (2 * c2 + units**2 * np.sqrt(1 + np.abs(loss.totals) / units))
+    descent = Descent(loss, scales, units, float(c1), float(c2), settings.num_memories)
     objectives: list[float] = []
     for iteration, point in enumerate(descent.points()):
         objectives.append(point.value)
@@ -71,6 +78,34 @@ def train(
         if iteration == settings.max_iterations:
             return Trained(features.weights(point.weights), objectives, False)
     return Trained(features.weights(point.weights), objectives, True)
+
+
+def _check_memory(corpus: Corpus, settings: Settings) -> None:
+    """Only what grows with the labels counts. The rest is in proportion to the input."""
+    labels, budget = corpus.label_count, current_limits().memory
+    vectors = 2 * settings.num_memories + 12
+    needed = 8 * labels**2 * (shard_count(len(corpus.labels)) + 8)
+    needed += 8 * labels**2 * vectors * settings.all_possible_transitions
+    needed += 8 * labels * corpus.attribute_count * vectors * settings.all_possible_states
+    if needed > budget:
+        raise TooLarge(
+            f"training with {labels:,} labels and {corpus.attribute_count:,} attributes needs "
+            f"{readable_bytes(needed)}, and the memory budget is {readable_bytes(budget)}; use "
+            "fewer, or raise it with sp.limits(memory=...), --memory or SEPSET_MEMORY",
+            needed,
+            budget,
+        )
+
+
+def _units(corpus: Corpus, features: Features, size: int) -> Floats:
+    """For each weight, the mean size of its attribute's values other than 0."""
+    _, columns, values = corpus.tokens
+    sums, counts = (
+        np.bincount(columns, x, corpus.attribute_count) for x in (abs(values), values != 0)
+    )
+    means = np.where(sums > 0, np.maximum(sums / np.maximum(counts, 1), _LEAST_UNIT), 1.0)
+    units = np.repeat(means, np.diff(features.states.starts))
+    return np.pad(units, (0, size - len(units)), constant_values=1.0)
 
 
 def _has_converged(point: Point, objectives: list[float], settings: Settings) -> bool:

@@ -1,0 +1,258 @@
+"""A linear-chain conditional random field, with sklearn-crfsuite's interface."""
+
+import math
+from collections.abc import Iterable, Iterator
+from itertools import compress
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator
+
+from sepset.arrays import Floats, Ints
+from sepset.engine.chains.decoding import Chains
+from sepset.errors import DataError, TooLarge
+from sepset.estimators import crf_labels as coding
+from sepset.estimators.base import NotFitted
+from sepset.estimators.crf_labels import Given, Label
+from sepset.estimators.crf_settings import settings_from
+from sepset.estimators.stored import Stored
+from sepset.formats.native.entries import Entry, plain
+from sepset.learning.chains.model import Corpus, Rows, Weights
+from sepset.learning.chains.training import Settings, train
+from sepset.model.factor import Factor
+from sepset.network import MarkovNetwork
+from sepset.text.attributes import Attributes, Encoded, in_order
+
+Sentence = Iterable[Any]
+"""Each token's features: a dict, which may be nested, or a list of names."""
+
+_WIDEST_LOG = 300.0
+_MOST_PIECES = 10_000
+
+
+class ChainCRF(Stored, BaseEstimator):  # type: ignore[misc]
+    """Labels for the tokens of a sentence, from their features and from one another.
+
+    `fit` minimises -sum log p(labels | sentence) + c1 sum |w| + c2 sum w² by L-BFGS. The arguments
+    are sklearn-crfsuite's, and None stands for a default. `given` fixes some labels: it maps
+    positions to labels or sets of them, or lists them with None for each free token.
+    """
+
+    def __init__(
+        self,
+        algorithm: str | None = "lbfgs",
+        min_freq: float | None = None,
+        all_possible_states: bool | None = False,
+        all_possible_transitions: bool | None = False,
+        c1: float | None = 0.0,
+        c2: float | None = 1.0,
+        max_iterations: int | None = None,
+        num_memories: int | None = 6,
+        epsilon: float | None = 1e-5,
+        period: int | None = 10,
+        delta: float | None = 1e-5,
+        *,
+        verbose: bool = False,
+    ) -> None:
+        self.algorithm, self.verbose = algorithm, verbose
+        self.c1, self.c2, self.min_freq = c1, c2, min_freq
+        self.all_possible_states = all_possible_states
+        self.all_possible_transitions = all_possible_transitions
+        self.max_iterations, self.num_memories = max_iterations, num_memories
+        self.epsilon, self.period, self.delta = epsilon, period, delta
+
+    def fit(
+        self,
+        X: Iterable[Sentence],
+        y: Iterable[Iterable[Label]],
+        X_dev: Iterable[Sentence] | None = None,
+        y_dev: Iterable[Iterable[Label]] | None = None,
+    ) -> Self:
+        """Held-out sentences do not change the model; their `score` becomes `dev_score_`."""
+        if (X_dev is None) != (y_dev is None):
+            raise DataError("give both X_dev and y_dev, or neither")
+        settings, attributes = settings_from(self.get_params()), Attributes()
+        offsets, *tokens = _encoded(X, attributes)
+        labels, names = coding.flattened(y, offsets), attributes.names
+        classes = coding.distinct(labels)
+        codes = coding.codes_of(labels, classes)
+        corpus = Corpus(Rows._make(tokens), offsets, codes, len(names), len(classes))
+        trained = train(corpus, settings, report=_print_progress if self.verbose else None)
+        used, self._weights = trained.weights.without_unused()
+        self._attributes, self.classes_ = Attributes(compress(names, used.tolist())), classes
+        self.n_iter_, self.converged_ = len(trained.objectives) - 1, trained.converged
+        self.objective_ = trained.objectives[-1]
+        self.dev_score_ = None if X_dev is None or y_dev is None else self.score(X_dev, y_dev)
+        return self
+
+    def predict(
+        self, X: Iterable[Sentence], given: Iterable[Given] | None = None
+    ) -> list[list[Label]]:
+        """Each sentence's most probable labels. `given` has an item for each sentence."""
+        chains = self._chains(X, given)
+        return coding.by_sentence(coding.labels_of(chains.best(), self.classes_), chains.offsets)
+
+    def predict_single(self, xseq: Sentence, given: Given = None) -> list[Label]:
+        return self.predict([xseq], _for_one(given))[0]
+
+    def predict_marginals(
+        self, X: Iterable[Sentence], given: Iterable[Given] | None = None
+    ) -> list[list[dict[Label, float]]]:
+        """For each token of each sentence, the probability of each label."""
+        chains, classes = self._chains(X, given), self.classes_
+        rows = [dict(zip(classes, row, strict=True)) for row in chains.marginals().tolist()]
+        return coding.by_sentence(rows, chains.offsets)
+
+    def predict_marginals_single(
+        self, xseq: Sentence, given: Given = None
+    ) -> list[dict[Label, float]]:
+        return self.predict_marginals([xseq], _for_one(given))[0]
+
+    def most_probable(
+        self, xseq: Sentence, given: Given = None, k: int = 1
+    ) -> list[tuple[list[Label], float]]:
+        """Up to k pairs of a labelling and its log probability, best first."""
+        if not isinstance(k, int | np.integer) or k < 1:
+            raise DataError(f"k must be a whole number from 1 up, not {k!r}")
+        paths, log_probs = self._chains([xseq], _for_one(given)).k_best(0, int(k))
+        return list(zip(coding.labels_of(paths, self.classes_), log_probs.tolist(), strict=True))
+
+    def span_probability(
+        self, xseq: Sentence, start: int, labels: Iterable[Label], given: Given = None
+    ) -> float:
+        """The probability that the tokens from `start` on have all of these labels."""
+        chains = self._chains([xseq], _for_one(given))
+        codes = coding.codes_of(in_order(labels, "a span", "labels"), self.classes_)
+        coding.check_span(start, len(codes), int(chains.offsets[1]))
+        span = np.array([start], np.int64), np.array([len(codes)]), codes
+        return math.exp(chains.span_log_probs(*span).item())
+
+    def log_prob(self, X: Iterable[Sentence], y: Iterable[Iterable[Label]]) -> Floats:
+        """log p(labels | sentence), for each sentence."""
+        chains = self._chains(X, None)
+        return chains.log_probs(coding.codes_of(coding.flattened(y, chains.offsets), self.classes_))
+
+    def score(self, X: Iterable[Sentence], y: Iterable[Iterable[Label]]) -> float:
+        """The share of tokens that `predict` labels rightly."""
+        chains = self._chains(X, None)
+        if not (actual := coding.flattened(y, chains.offsets)):
+            raise DataError("there are no tokens to score")
+        predicted = coding.labels_of(chains.best(), self.classes_)
+        return float(np.mean([a == b for a, b in zip(actual, predicted, strict=True)]))
+
+    def to_network(self, xseq: Sentence) -> MarkovNetwork:
+        """One sentence's chain, with the variables y0, y1, ... for its labels."""
+        scores, _ = self._scores([xseq])
+        names = [f"y{position}" for position in range(len(scores))]
+        factors: list[Factor] = []
+        for position, row in enumerate(scores):
+            factors += _factors(names[position : position + 1], row)
+            if position:
+                factors += _factors(names[position - 1 : position + 1], self._weights.transitions)
+        return MarkovNetwork(dict.fromkeys(names, self.classes_), *factors)
+
+    @property
+    def attributes_(self) -> list[str]:
+        """The attributes that have a weight other than 0."""
+        self._check_fitted()
+        return self._attributes.names
+
+    @property
+    def num_attributes_(self) -> int:
+        return len(self.attributes_)
+
+    @property
+    def state_features_(self) -> dict[tuple[str, Label], float]:
+        """The weights other than 0, by attribute and label."""
+        names, (starts, columns, values) = np.array(self.attributes_, object), self._weights.states
+        labels = coding.labels_of(columns, self.classes_)
+        pairs = zip(np.repeat(names, np.diff(starts)), labels, strict=True)
+        return dict(zip(pairs, values.tolist(), strict=True))
+
+    @property
+    def transition_features_(self) -> dict[tuple[Label, Label], float]:
+        """The weights other than 0, by a label and the one after it."""
+        self._check_fitted()
+        table, classes = self._weights.transitions, self.classes_
+        return {(classes[i], classes[j]): table.item(i, j) for i, j in np.argwhere(table)}
+
+    def _check_fitted(self) -> None:
+        if not hasattr(self, "classes_"):
+            raise NotFitted.of(self)
+
+    def _scores(self, X: Iterable[Sentence]) -> tuple[Floats, Ints]:
+        self._check_fitted()
+        offsets, *tokens = _encoded(X, self._attributes)
+        return self._weights.scores(Rows._make(tokens)), offsets
+
+    def _chains(self, X: Iterable[Sentence], given: Iterable[Given] | None) -> Chains:
+        scores, offsets = self._scores(X)
+        if given is not None:
+            coding.rule_out(scores, offsets, given, self.classes_)
+        return Chains(scores, offsets, self._weights.transitions)
+
+    def _document(self) -> dict[str, Any]:
+        settings, states = settings_from(self.get_params())._asdict(), self._weights.states
+        return {
+            "settings": {n: plain(v) for n, v in settings.items() if getattr(self, n) is not None},
+            "classes": self.classes_,
+            "attributes": self.attributes_,
+            "counts": np.diff(states.starts),
+            "labels": states.columns,
+            "weights": states.values,
+            "transitions": self._weights.transitions,
+            "iterations": self.n_iter_,
+            "converged": self.converged_,
+            "objective": self.objective_,
+        }
+
+    @classmethod
+    def _read(cls, entry: Entry) -> Self:
+        settings: dict[str, Any] = dict.fromkeys(Settings._fields)
+        settings |= {n: value.state() for n, value in entry["settings"].members(settings).items()}
+        try:
+            settings_from(settings)
+        except DataError as error:
+            raise entry["settings"].fault(f"is wrong: {error}") from None
+        self, names = cls(**settings), entry["attributes"].texts()
+        classes: list[Any] = [label.state() for label in entry["classes"].listed()]
+        if not classes or len(set(classes)) < len(classes) or float in map(type, classes):
+            raise entry["classes"].fault("must list distinct labels")
+        if len(set(names)) < len(names):
+            raise entry["attributes"].fault("must be distinct")
+        self._weights = _read_weights(entry, len(names), len(classes))
+        self._attributes, self.classes_ = Attributes(names), classes
+        self.n_iter_, self.objective_ = entry["iterations"].whole(), entry["objective"].number()
+        self.converged_ = entry["converged"].of_type(bool)
+        return self
+
+
+def _encoded(X: Iterable[Sentence], attributes: Attributes) -> Encoded:
+    return attributes.encoded(in_order(X, "X", "sentences"))
+
+
+def _for_one(given: Given) -> list[Given] | None:
+    return None if given is None else [given]
+
+
+def _print_progress(iteration: int, objective: float) -> None:
+    print(f"iteration {iteration}: objective {objective:.6f}", flush=True)
+
+
+def _factors(scope: list[str], logs: Floats) -> Iterator[Factor]:
+    """exp(logs), as several equal factors if one would overflow or round to 0."""
+    widest = float(np.abs(logs).max())
+    if not widest < _WIDEST_LOG * _MOST_PIECES:
+        raise TooLarge(f"a score of {widest:.3g} is too large for a factor; scale the features")
+    pieces = int(widest // _WIDEST_LOG) + 1
+    yield from [Factor(scope, np.exp(logs / pieces))] * pieces
+
+
+def _read_weights(entry: Entry, attributes: int, labels: int) -> Weights:
+    counts = entry["counts"].positions((attributes,), labels + 1)
+    starts = np.concatenate([[0], counts.cumsum(dtype=np.int64)])
+    columns = entry["labels"].positions((int(starts[-1]),), labels)
+    if (np.diff(np.repeat(np.arange(attributes) * labels, counts) + columns) <= 0).any():
+        raise entry["labels"].fault("must rise within each attribute")
+    states = Rows(starts, columns.copy(), entry["weights"].reals(columns.shape).copy())
+    return Weights(states, entry["transitions"].reals((labels, labels)), np.zeros(labels))
