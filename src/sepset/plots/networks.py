@@ -57,7 +57,9 @@ def network(
     places = placed(graph, sizes, stored_positions(model) if stored else None)
     shapes: list[Shape] = []
     for (_, child), route in places.routes.items():
-        shapes += _edge(route, isinstance(graph, DirectedGraph), cards[child].mark == "forced")
+        shapes += edge_shapes(
+            route, isinstance(graph, DirectedGraph), cards[child].mark == "forced"
+        )
     for name, card in cards.items():
         shapes += card.shapes(places.centres[name])
     description = f"network of {len(cards):,} nodes and {len(places.routes):,} edges"
@@ -99,13 +101,16 @@ def _spelt(finding: Any) -> str:
     )
 
 
-def _edge(route: Sequence[Pair], directed: bool, cut: bool) -> Iterator[Line]:
-    yield Line(route, LINE, dashed=cut)
+def edge_shapes(
+    route: Sequence[Pair], directed: bool, dashed: bool = False, width: float = 1.0
+) -> Iterator[Line]:
+    yield Line(route, LINE, dashed=dashed, width=width)
     if directed:
+        barb = _BARB + width - 1
         x, y = tip = route[-1]
         behind = next((point for point in route[::-1] if math.dist(point, tip) >= _ARROW), route[0])
         dx, dy = np.subtract(behind, tip) / math.dist(behind, tip)
         barbs = [
-            (x + _ARROW * dx + side * dy, y + _ARROW * dy - side * dx) for side in (_BARB, -_BARB)
+            (x + _ARROW * dx + side * dy, y + _ARROW * dy - side * dx) for side in (barb, -barb)
         ]
         yield Line([tip, *barbs, tip], "none", LINE)

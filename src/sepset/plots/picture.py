@@ -74,8 +74,9 @@ def _element(shape: Shape) -> str:
         return f'<rect {place} fill="{shape.fill}" stroke="{shape.outline}"/>'
     if isinstance(shape, Line):
         points = " ".join(f"{x:.1f},{y:.1f}" for x, y in shape.points)
-        dashes = ' stroke-dasharray="3 4"' * shape.dashed
-        return f'<polyline points="{points}" fill="{shape.fill}" stroke="{shape.colour}"{dashes}/>'
+        pen = ' stroke-dasharray="3 4"' * shape.dashed
+        pen += f' stroke-width="{shape.width:.2f}"' * (shape.width != 1)
+        return f'<polyline points="{points}" fill="{shape.fill}" stroke="{shape.colour}"{pen}/>'
     style = f'font-size="{shape.size:g}" fill="{shape.colour}" text-anchor="{shape.anchor}"'
     words = escape(shape.words) + (f"<title>{escape(shape.whole)}</title>" if shape.whole else "")
     return f'<text x="{shape.x:.1f}" y="{shape.baseline:.1f}" {style}>{words}</text>'

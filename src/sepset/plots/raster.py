@@ -68,7 +68,7 @@ def _draw(canvas: Any, line: Line, scale: float) -> None:
 
     pen = canvas.new_gc()
     pen.set_foreground(line.colour)
-    pen.set_linewidth(line.colour != "none")
+    pen.set_linewidth(line.width * (line.colour != "none"))
     pen.set_dashes(0, [3, 4] if line.dashed else None)
     upright = Affine2D.from_values(scale, 0, 0, -scale, 0, canvas.height)
     canvas.draw_path(pen, Path(line.points), upright, to_rgba(line.fill))

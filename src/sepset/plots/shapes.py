@@ -23,6 +23,7 @@ class Line(NamedTuple):
     colour: str
     fill: str = "none"
     dashed: bool = False
+    width: float = 1.0
 
 
 class Text(NamedTuple):

@@ -36,10 +36,10 @@ def wilks_of(moments: Floats, terms: Ints, controls: int, first: int) -> Wilks:
         p += _eliminate(together, term, least[term]) > 0
     log_ratio = 0.0
     for term in range(middle, size):
-        if (before := _eliminate(alone, term, least[term])) > 0:
-            log_ratio += math.log(
-                max(_eliminate(together, term, least[term]), least[term]) / before
-            )
+        before = _eliminate(alone, term, least[term])
+        if before > 0:
+            after = _eliminate(together, term, least[term])
+            log_ratio += math.log(max(after, least[term]) / before)
             q += 1
     spare = cases - removed - p - q + 1
     if not p * q or spare < 1:
