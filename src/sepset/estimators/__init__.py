@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from sepset.estimators.naive.categorical import CategoricalNB
     from sepset.estimators.naive.gaussian import GaussianNB
     from sepset.estimators.naive.multinomial import MultinomialNB
+    from sepset.estimators.network_classifier import NetworkClassifier
     from sepset.estimators.words.classifier import TextClassifier
 
 MODULES: dict[str, str] = {
@@ -17,6 +18,7 @@ MODULES: dict[str, str] = {
     "ChainCRF": "chain_crf",
     "GaussianNB": "naive.gaussian",
     "MultinomialNB": "naive.multinomial",
+    "NetworkClassifier": "network_classifier",
     "TextClassifier": "words.classifier",
 }
 """Each estimator's module, under this package."""
@@ -27,6 +29,7 @@ __all__ = [
     "ChainCRF",
     "GaussianNB",
     "MultinomialNB",
+    "NetworkClassifier",
     "TextClassifier",
 ]
 

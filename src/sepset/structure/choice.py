@@ -27,6 +27,7 @@ def ranked_methods(rows: Rows, request: Request, report: Report) -> tuple[Candid
     assert request.target is not None
     target = rows.number(request.target)
     methods = _FOR_STATES if rows.sizes[target] else _FOR_NUMBERS
+    rows = rows.merged()
     folds = _dealt(rows, target, request.random(1))
     candidates: list[Candidate] = []
     for turn, method in enumerate(methods):
@@ -43,18 +44,22 @@ def mean_network(rows: Rows, graph: Flags, random: np.random.Generator) -> Bayes
 
 
 def _dealt(rows: Rows, target: int, random: np.random.Generator) -> list[Floats]:
-    """Each fold's weights. The cases are dealt in turn, in the order of their targets."""
+    """Each fold's weights. The rows are dealt in turn, in the order of their targets.
+
+    A row's further cases go to folds at random. Dealing those evenly would make each fold a copy
+    of the others, and so reward a graph for learning them by heart.
+    """
     values, weights = rows.columns[target], rows.weights
     labelled = random.permutation(np.flatnonzero(present(values)))
     labelled = labelled[np.argsort(values[labelled], kind="stable")]
-    cases = np.ones(len(labelled)) if (weights % 1).any() else weights[labelled]
-    if (count := int(min(_FOLDS, cases.sum()))) < 2:
+    if (count := min(_FOLDS, len(labelled))) < 2:
         name = rows.variables.names[target]
-        raise DataError(f"choosing a graph needs two rows or more with a value of {name!r}")
-    folds, ends = np.zeros((count, len(weights))), np.append(0, np.cumsum(cases))
-    for fold, own in enumerate(folds):
-        own[labelled] = np.diff((ends + fold) // count) / cases * weights[labelled]
-    return list(folds if (weights % 1).any() else folds.round())
+        raise DataError(f"choosing a graph needs two different rows with a value of {name!r}")
+    further = np.ceil(weights[labelled]).astype(np.int64) - 1
+    folds = np.zeros((count, len(weights)))
+    folds[:, labelled] = random.multinomial(further, np.full(count, 1 / count)).T
+    folds[np.arange(len(labelled)) % count, labelled] += weights[labelled] - further
+    return list(folds)
 
 
 def _held_out(
@@ -62,9 +67,10 @@ def _held_out(
 ) -> Iterator[Evaluation]:
     for number, weights in enumerate(folds):
         train, test = rows.reweighted(rows.weights - weights), rows.reweighted(weights)
-        random, own = request.random(2, number), part_of(report, number, len(folds))
-        own(0)
-        network = mean_network(train, finder.find(train, random, own).graph, random)
+        report(number / len(folds))
+        found = finder.find(train, request.random(2, number), part_of(report, number, len(folds)))
+        # The methods share this stream, so that equal graphs get equal scores.
+        network = mean_network(train, found.graph, request.random(4, number))
         yield network.evaluate(test.table(), request.target, weights=test.weights)
 
 

@@ -9,7 +9,7 @@ from sepset.graph import DirectedGraph, EquivalenceClass
 from sepset.graph.equivalence import Edge
 from sepset.model.variable import Variable
 
-_STATES_SHOWN = 6
+_STATES_SHOWN = 9
 
 
 class Columns(Mapping[str, str]):
@@ -21,7 +21,8 @@ class Columns(Mapping[str, str]):
     def described(self, name: str) -> str:
         if not (states := self._variables[name].states):
             return "continuous"
-        shown = [f"{state!r:.30}" for state in states[:_STATES_SHOWN]]
+        shown = [f"{state!r:.30}" for state in states[: _STATES_SHOWN + 1]]
+        shown = shown if len(shown) == len(states) else shown[:-1]
         rest = f" and {len(states) - len(shown)} more" * (len(states) > len(shown))
         return f"discrete: {', '.join(shown)}{rest}"
 

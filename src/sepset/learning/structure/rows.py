@@ -146,6 +146,17 @@ class Rows:
             return replace(self, weights=weights)
         return replace(self, columns=[c[kept] for c in self.columns], weights=weights[kept])
 
+    def merged(self) -> "Rows":
+        """Equal rows as one, and sorted, so that the table's order of rows cannot matter."""
+        order = np.lexsort(self.columns)
+        changes = np.arange(len(order)) == 0
+        for column in self.columns:
+            values = np.nan_to_num(column[order], nan=np.inf)
+            changes[1:] |= values[1:] != values[:-1]
+        firsts = np.flatnonzero(changes)
+        columns = [column[order[firsts]] for column in self.columns]
+        return replace(self, columns=columns, weights=np.add.reduceat(self.weights[order], firsts))
+
     def coded(self) -> CodedTable:
         return CodedTable(self.columns, self.sizes, self.weights)
 
