@@ -42,7 +42,11 @@ def words(text):
 
 def test_a_fit_from_edges_is_the_librarys(sepset):
     status, out, err = sepset(f"fit whole.csv {EDGE} --seed 0 -o out.sepset")
-    assert (status, words(out), err) == (0, ["result the exact posterior", "training cases 4"], "")
+    assert (status, err) == (0, "")
+    assert words(out) == [
+        *("column read as", "Coin discrete: 'h', 't'", "Call discrete: 'x', 'y'", ""),
+        *("result the exact posterior", "training cases 4", "saved as out.sepset"),
+    ]
     assert Path("out.sepset").read_bytes() == Path("exact.sepset").read_bytes()
 
 
@@ -88,6 +92,58 @@ def test_a_bad_file_of_edges(sepset, text, cause):
     assert cause in sepset("fit whole.csv --edges edges.csv -o out.sepset").error()
 
 
+@pytest.fixture
+def school():
+    sp.examples.student().sample(2000, seed=0).to_csv("school.csv", index=False)
+
+
+def test_a_table_alone_is_enough(sepset, school):
+    status, out, err = sepset("fit school.csv --seed 0")
+    assert (status, err) == (0, "")
+    assert {"Grade discrete: 'A', 'B', 'C'", "Difficulty Grade compelled"} <= set(words(out))
+    assert "need not be a cause" in out
+    assert sp.load("school.sepset") == sp.learn("school.csv", seed=0)
+    assert "school.sepset exists" in sepset("fit school.csv").error()
+
+
+def test_the_doubt_about_a_graph(sepset, school):
+    doubt = "--bootstrap 5 --check --compare student --picture graph.svg"
+    lines = words(sepset(f"fit school.csv --search pc --alpha 1e-6 --seed 0 {doubt}").out)
+    assert "Grade Letter compelled 1.00" in lines
+    assert "The data rejects 0 of 6 implied independencies." in lines
+    assert "The structural Hamming distance is 0." in lines
+    assert "5 resamples" in Path("graph.svg").read_text()
+
+
+def test_a_stated_graph_is_checked(sepset, school):
+    Path("edges.csv").write_text("parent,child\nGrade,Letter\nSAT,Grade\n")
+    lines = words(sepset("fit school.csv --edge Grade Letter --check --compare edges.csv").out)
+    assert any(line.startswith("SAT ⊥ Intelligence ") for line in lines)
+    assert "missing Grade SAT" in lines
+
+
+def test_knowledge_on_the_command_line(sepset, school):
+    Path("keep.csv").write_text("parent,child\nSAT,Difficulty\n")
+    Path("avoid.csv").write_text("parent,child\nIntelligence,SAT\n")
+    known = "--required keep.csv --forbidden avoid.csv --tier Letter --tier Grade,SAT"
+    assert sepset(f"fit school.csv {known} --max-parents 1 --score bdeu=2 --seed 0").status == 0
+    edges = sp.load("school.sepset").graph.edges
+    assert {("SAT", "Difficulty"), ("Letter", "Grade")} <= set(edges)
+    assert ("Intelligence", "SAT") not in edges
+    assert len({child for _, child in edges}) == len(edges)
+
+
+def test_a_target_and_columns_read_as_the_user_says(sepset):
+    rows = (f"{i},{i % 2},{i % 2 + i % 3},{i % 25}" for i in range(200))
+    Path("parts.csv").write_text("\n".join(["id,bad,wear,line", *rows]))
+    assert "column 'id' (200 different values" in sepset("fit parts.csv").error()
+    reading = "--ignore id --continuous wear --discrete line"
+    lines = words(sepset(f"fit parts.csv {reading} -t bad --seed 0 --bootstrap 2").out)
+    assert lines[2:4] == ["wear continuous", "line discrete: 0, 1, 2, 3, 4, 5, 6, 7, 8 and 16 more"]
+    assert lines[5] == "search held-out log score standard error accuracy"
+    assert "wear" in sp.load("parts.sepset").graph.children("bad")
+
+
 def test_a_latent_variable(sepset):
     edges = "--edge Why Coin --edge Why Call --latent Why=3 --draws 40 --seed 0"
     assert "converged yes" in words(sepset(f"fit whole.csv {edges} -o out.sepset").out)
@@ -109,14 +165,25 @@ def test_a_fit_that_has_not_converged_says_so_whenever_it_is_used(sepset, monkey
     monkeypatch.setattr("sepset.learning.gibbs._ROUNDS", 1)
     line = "sepset: warning: out.sepset: the fit has not converged, so its answers may be wrong\n"
     status, out, err = sepset(f"fit gaps.csv {EDGE} --seed 0 -o out.sepset")
-    assert (status, words(out)[-1], err) == (0, "converged NO", line)
+    assert (status, words(out)[-2], err) == (0, "converged NO", line)
     assert sepset("query out.sepset").err == line
 
 
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
-        ("-o out.sepset", "cannot search for a graph yet"),
+        ("--model fixed.bif --target Coin", "--target: it does not apply"),
+        (f"{EDGE} --bootstrap 5", "--bootstrap: it does not apply"),
+        ("--latent Why=2", "--latent: it does not apply to a search"),
+        ("--require Coin Call --forbid Coin Call", "also forbidden"),
+        ("--tier Call --tier Coin --require Coin Call", "from tier 2 back to 1"),
+        ("--tier Coin,Cal", "did you mean 'Call'"),
+        ("--score bdeu=0", "bdeu=N with N above 0"),
+        ("--alpha 0.1", "only for the search 'pc'"),
+        ("--picture graph.pdf", "must end in .svg or .png"),
+        ("--picture graph.svg --compare student", "only one of the graphs has"),
+        ("--start exact.sepset -o exact.sepset", "would overwrite the input"),
+        ("--continuous Coin", "'h' is not a finite number"),
         (f"--model fixed.bif {EDGE} -o out.sepset", "excludes --edge"),
         ("--model fixed.bif -o out.sepset", "--strength 50"),
         ("--model fixed.bif --strength 0 -o out.sepset", "a positive number"),

@@ -1,34 +1,39 @@
 """`sepset fit`: a posterior from a table of cases."""
 
+import os
 import warnings
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, NamedTuple
 
 import typer
 
 import sepset as sp
 from sepset.atomic import replacing
-from sepset.cli import options
+from sepset.cli import options, structure
 from sepset.cli.doubt import diagnostic_rows
 from sepset.cli.options import Model
 from sepset.cli.printing import aligned, show
 from sepset.cli.priors import forgetful, learnable
 from sepset.cli.scheduler import Scheduler, table_at
 from sepset.cli.writing import check_output
+from sepset.display import is_picture
 from sepset.errors import NotConverged
-from sepset.formats import is_native
+from sepset.formats import NATIVE, is_native
 from sepset.model.priors import Prior
 
 _PRIORS = {"dirichlet": sp.Dirichlet, "bdeu": sp.BDeu}
+_FROM_COLUMNS = {"prior", "method", "draws", "keep_rows", "discrete", "continuous"}
 
 
 def fit(
     data: Annotated[Path, typer.Argument(metavar="DATA", help=options.TABLE_FILE)],
     output: Annotated[
-        Path,
-        typer.Option("--output", "-o", metavar="FILE", readable=False, help="A .sepset file."),
-    ],
+        Path | None,
+        typer.Option(
+            "--output", "-o", metavar="FILE", readable=False, help="By default DATA.sepset, here."
+        ),
+    ] = None,
     model_name: Annotated[
         str | None,
         typer.Option(
@@ -52,7 +57,7 @@ def fit(
     prior: Annotated[
         str | None,
         typer.Option(
-            metavar="KIND=N", help="With edges or --afresh: dirichlet=1 (the default), or bdeu=N."
+            metavar="KIND=N", help="For new tables: dirichlet=1 (the default), or bdeu=N."
         ),
     ] = None,
     method: Annotated[
@@ -77,6 +82,24 @@ def fit(
         bool | None,
         typer.Option("--keep-rows/--no-keep-rows", help="Store the rows that an update needs."),
     ] = None,
+    target: structure.Target = None,
+    search: structure.Search = None,
+    score: structure.Score = None,
+    alpha: structure.Alpha = None,
+    require: structure.Require = None,
+    forbid: structure.Forbid = None,
+    required: structure.Required = None,
+    forbidden: structure.Forbidden = None,
+    tier: structure.Tier = None,
+    max_parents: structure.MaxParents = None,
+    start: structure.Start = None,
+    progress: structure.Progress = None,
+    bootstrap: structure.Bootstrap = None,
+    check: structure.Checking = False,
+    compare: structure.Compare = None,
+    picture: structure.Picture = None,
+    discrete: structure.Discrete = None,
+    continuous: structure.Continuous = None,
     weights: options.Weights = None,
     columns: options.Columns = None,
     ignore: options.Ignore = None,
@@ -85,36 +108,71 @@ def fit(
     memory: options.Memory = None,
     threads: options.Threads = None,
 ) -> None:
-    """Learn from a table of cases, for a model or for a list of edges."""
-    _check_sources(model_name, bool(edge or edges))
-    if not is_native(output):
-        complaint = "it must end in .sepset; `sepset convert` makes other formats from that"
-        raise typer.BadParameter(complaint, param_hint="--output")
-    check_output(output, inputs=[data, model_name, edges])
+    """Learn from a table of cases: a graph and its numbers, or those of a model or some edges."""
+    if model_name is not None and (edge or edges):
+        raise typer.BadParameter("it excludes --edge and --edges", param_hint="--model")
+    if check and scheduler is not None:
+        raise typer.BadParameter("it needs the rows here, not on a cluster", param_hint="--check")
+    inputs = [data, model_name, edges, required, forbidden, start, compare]
+    output = _checked_outputs(data, output, picture, inputs)
     common = {"seed": seed, "weights": weights, **options.reading(ignore, unknown, columns)}
     chosen = _stated(strength=strength, prior=prior, method=method, penalty=penalty)
     chosen |= _stated(afresh=afresh or None, latent=latent, draws=draws, keep_rows=keep_rows)
-    # The output is claimed first, so that a name which cannot be written wastes no fit.
-    with replacing(output) as file, options.limited(memory, threads), warnings.catch_warnings():
+    chosen |= _stated(discrete=discrete, continuous=continuous, target=target, search=search)
+    chosen |= _stated(score=score, alpha=alpha, require=require, forbid=forbid, tier=tier)
+    chosen |= _stated(required=required, forbidden=forbidden, max_parents=max_parents, start=start)
+    chosen |= _stated(bootstrap=bootstrap, progress=progress)
+    # The outputs are claimed first, so that a name which cannot be written wastes no fit.
+    with ExitStack() as held, options.limited(memory, threads), warnings.catch_warnings():
         warnings.simplefilter("ignore", NotConverged)  # It is said below, in plainer words.
+        file, *drawing = (held.enter_context(replacing(at)) for at in (output, picture) if at)
         model = None if model_name is None else options.load_model(model_name)
+        reference = None if compare is None else structure.graph_at(compare)
         with table_at(data, scheduler) as table:
-            if model is None:
-                posterior = _learned(table, edge or [], edges, chosen, common)
+            if model is not None:
+                made = _Made(_fitted(model, table, chosen, common), [])
+            elif edge or edges:
+                made = _learned(table, edge or [], edges, chosen, common)
             else:
-                posterior = _fitted(model, table, chosen, common)
+                made = _searched(table, chosen, common)
+            posterior, parts, strengths = made
+            if check:
+                reading: Any = {name: value for name, value in common.items() if name != "seed"}
+                parts.append(structure.check_lines(sp.structure.check(table, posterior, **reading)))
+        if reference is not None:
+            parts.append(structure.difference_lines(sp.structure.compare(posterior, reference)))
+        for path in drawing:
+            sp.plots.structure(posterior, strengths).save(path)
         posterior.save(file)
-    show(aligned(diagnostic_rows(posterior.diagnostics)))
+    closing = aligned([*diagnostic_rows(posterior.diagnostics), ("saved as", output)])
+    show([*(line for part in parts for line in (*part, "")), *closing])
     options.warn_unless_converged(posterior, str(output))
 
 
-def _check_sources(model_name: str | None, has_edges: bool) -> None:
-    if model_name is not None and has_edges:
-        raise typer.BadParameter("it excludes --edge and --edges", param_hint="--model")
-    if model_name is None and not has_edges:
-        raise typer.BadParameter(
-            "sepset cannot search for a graph yet; give --model, --edge or --edges"
-        )
+class _Made(NamedTuple):
+    posterior: sp.Posterior
+    parts: list[list[str]]
+    """What is to be printed about it."""
+    strengths: "sp.structure.Strengths | None" = None
+
+
+def _checked_outputs(
+    data: Path, output: Path | None, picture: Path | None, inputs: list[str | Path | None]
+) -> Path:
+    if output is None:
+        name = Path(os.path.abspath(data)).name  # noqa: PTH100
+        output = Path(Path(name.removesuffix(".gz")).stem + NATIVE)
+        if os.path.lexists(output):
+            complaint = f"{output} exists; name it to replace it, or name another file"
+            raise typer.BadParameter(complaint, param_hint="--output")
+    if not is_native(output):
+        complaint = "it must end in .sepset; `sepset convert` makes other formats from that"
+        raise typer.BadParameter(complaint, param_hint="--output")
+    if picture is not None and not is_picture(picture):
+        raise typer.BadParameter("it must end in .svg or .png", param_hint="--picture")
+    check_output(output, inputs)
+    check_output(picture, inputs)
+    return output
 
 
 def _stated(**chosen: Any) -> dict[str, Any]:
@@ -148,14 +206,34 @@ def _fitted(
 
 def _learned(
     data: Any, edges: list[Any], file: Path | None, chosen: dict[str, Any], common: dict[str, Any]
-) -> sp.Posterior:
+) -> _Made:
     from sepset.cli.edges import read_edges
 
-    _allow(chosen, {"prior", "method", "latent", "draws", "keep_rows"}, "a fit from edges")
-    if "prior" in chosen:
-        chosen["prior"] = _prior(chosen["prior"])
-    chosen["latent"] = _latent_sizes(chosen.get("latent", []))
-    return sp.learn(data, [*(read_edges(file) if file else ()), *edges], **chosen, **common)
+    _allow(chosen, {*_FROM_COLUMNS, "latent"}, "a fit from edges")
+    chosen |= {"latent": _latent_sizes(chosen.get("latent", [])), **_table_prior(chosen)}
+    posterior = sp.learn(data, [*(read_edges(file) if file else ()), *edges], **chosen, **common)
+    return _Made(posterior, [structure.column_lines(posterior, chosen["latent"])])
+
+
+def _searched(data: Any, chosen: dict[str, Any], common: dict[str, Any]) -> _Made:
+    searching, resamples = structure.search_options(chosen), chosen.pop("bootstrap", 0)
+    _allow(chosen, _FROM_COLUMNS, "a search for a graph")
+    posterior = sp.learn(data, **chosen | _table_prior(chosen), **searching, **common)
+    found, strengths = posterior.structure, None
+    assert found is not None
+    if resamples:
+        kinds = {kind: chosen.get(kind, ()) for kind in ("discrete", "continuous")}
+        del searching["search"]
+        searching["score"] = None if found.method == "naive" else searching["score"]
+        strengths = sp.structure.bootstrap(
+            data, found.method, resamples=resamples, **searching, **kinds, **common
+        )
+    parts = [structure.column_lines(posterior, ()), *structure.search_lines(found, strengths)]
+    return _Made(posterior, parts, strengths)
+
+
+def _table_prior(chosen: dict[str, Any]) -> dict[str, Any]:
+    return {"prior": _prior(chosen["prior"])} if "prior" in chosen else {}
 
 
 def _prior(text: str) -> Prior:

@@ -152,7 +152,7 @@ def softened_if(wanted: bool, model: Any, floor: float | None) -> Model:
 
 def reading(ignore: list[str] | None, unknown: str, columns: str | None) -> dict[str, Any]:
     """The library's arguments for how a table of cases is read."""
-    names = None if columns is None else _names(columns)
+    names = None if columns is None else listed_names(columns, "--columns")
     return {"ignore": ignore or (), "unknown": unknown, "columns": names}
 
 
@@ -175,12 +175,12 @@ def _network(held: object, name: str) -> Model:
     return held
 
 
-def _names(columns: str) -> list[str]:
-    """The option is the missing header line, so a name that holds a comma goes in quotes."""
+def listed_names(columns: str, flag: str) -> list[str]:
+    """The option is like a header line, so a name that holds a comma goes in quotes."""
     try:
         return next(csv.reader([columns], skipinitialspace=True))
     except csv.Error:
-        raise typer.BadParameter("it must be one line of names", param_hint="--columns") from None
+        raise typer.BadParameter("it must be one line of names", param_hint=flag) from None
 
 
 def _say_compiling() -> None:

@@ -69,6 +69,11 @@ def file_source(location: str | os.PathLike[Any], expected: Expected) -> Source:
     return parquet_source(path)
 
 
+def is_table(path: Path) -> bool:
+    """Whether its name is one that a table file can have."""
+    return file_kind(path).suffix in (*_SEPARATORS, *_WORKBOOKS, ".arff", *PARQUET)
+
+
 def is_typed(table: object) -> bool:
     """Whether a table can tell the number 1 from the text "1"."""
     return not isinstance(table, str | os.PathLike) or is_parquet(expanded(table))
