@@ -27,6 +27,7 @@ PARTS = {
     "fit": ("fitting:complete_data", ("alarm", "andes")),
     "gaps": ("learning:with_gaps", ("alarm",)),
     "intervals": ("learning:intervals", ("alarm", "hepar2")),
+    "naive": ("naive:against_sklearn", ("asia",)),
     "held-out": ("held_out:held_out", None),
     "calibration": ("calibration:calibration", None),
     "sampling": ("sampling:effective_speed", None),

@@ -3,17 +3,22 @@
 from abc import ABCMeta, abstractmethod
 from typing import Any, Self
 
+from sklearn.exceptions import NotFittedError
 from sklearn.utils.validation import check_is_fitted
 
 from sepset import estimators, formats
 from sepset.errors import FormatError
+from sepset.estimators.base import NotFitted
 from sepset.formats.native.entries import Entry
 
 
 class Stored(metaclass=ABCMeta):
     def save(self, path: formats.PathLike) -> None:
         """Write the fitted estimator as a `.sepset` file, which `sp.load` reads."""
-        check_is_fitted(self)
+        try:
+            check_is_fitted(self)
+        except NotFittedError:
+            raise NotFitted.of(self) from None
         if not formats.is_native(path):
             raise FormatError(f"only a {formats.NATIVE} file can hold a {type(self).__name__}")
         formats.write_native(lambda: document_of(self), path)

@@ -1,155 +1,139 @@
-"""Counting and scoring sparse rows. Values are checked as they are read, which saves a pass."""
+"""Checking, counting and scoring sparse rows.
 
-import math
+One vectorised pass checks a block of rows, so that the loops which follow it need no branches.
+"""
+
 from typing import NamedTuple
 
 import numpy as np
 
 from sepset.arrays import Codes, Floats, Ints
-from sepset.engine.lanes import LANES, binary_exponent, multiply_add, store, two_to_the_minus
-from sepset.engine.naive.vectors import LOG_2, each, minus, rising, window
-from sepset.jit import inlined, kernel
+from sepset.engine.lanes import LANES, multiply_add, store
+from sepset.engine.naive.vectors import TWO_TO_52, each, window
+from sepset.jit import hot, inlined, kernel
 
-LARGEST = 2.0**53
+LARGEST = 2.0**52
 """Counts are below this."""
-PSEUDO_COUNTS = (1e-60, 1e18)
-"""The range, beside 0, in which four words' factors can be multiplied before a rescaling."""
-AS_COUNTS = -1.0
-"""In place of a threshold: each value stands for itself."""
 
 
 class Sparse(NamedTuple):
-    """Rows in compressed form."""
+    """Rows in compressed form. Kernels trust that `is_sound` has passed them."""
 
     starts: Ints
     columns: Codes
     values: Floats
-    integral: bool
-    """Whether `values` is really a view of int64. One kernel then serves both, with no copy."""
 
 
 @inlined
-def _value(values: Floats, entry: int, integral: bool) -> float:
-    value = values[entry]
-    return float(np.float64(value).view(np.int64)) if integral else value
-
-
-@inlined
-def _amount(value: float, threshold: float) -> float:
-    """What a value adds: itself, or whether it passes the threshold. Negative if it is unsound."""
-    if threshold == AS_COUNTS:
-        return value if value < LARGEST else -1.0
-    return (1.0 if value > threshold else 0.0) if abs(value) < np.inf else -1.0
-
-
-@inlined
-def _entries(starts: Ints, row: int, size: int) -> range:
-    return range(np.uint64(starts[row]), min(np.uint64(starts[row + 1]), np.uint64(size)))
+def entries(starts: Ints, row: int) -> range:
+    return range(np.uint64(starts[row]), np.uint64(starts[row + 1]))
 
 
 @kernel
-def add_counts(rows: Sparse, threshold: float, labels: Ints, weights: Floats, out: Floats) -> bool:
-    """Add each row to its class in `out` (classes, columns). False if a value is unsound."""
-    starts, columns, values, integral = rows
-    for row in range(len(labels)):
-        label, weight = np.uint64(labels[row]), weights[row]
-        for entry in _entries(starts, row, len(columns)):
-            column = np.uint32(columns[entry])
-            amount = _amount(_value(values, entry, integral), threshold)
-            if amount < 0 or column >= out.shape[1]:
-                return False
-            out[label, column] += weight * amount
-    return True
-
-
-@kernel
-def sum_weights(rows: Sparse, threshold: float, table: Floats, base: Floats, out: Floats) -> bool:
-    """`out` (rows, classes) = base + rows @ table. False if a value is unsound."""
-    starts, columns, values, integral = rows
-    classes, lanes = len(base), np.empty((1, LANES))
-    width = (len(table) - LANES) // classes
-    for row in range(len(out)):
-        for first in range(0, classes, LANES):
-            # Two sums take turns, so that an addition need not wait for the last.
-            total, other = each(0.0), each(0.0)
-            for entry in _entries(starts, row, len(columns)):
-                column = np.int64(np.uint32(columns[entry]))
-                amount = _amount(_value(values, entry, integral), threshold)
-                if amount > 0 and column < width:
-                    weights = window(table, column * classes + first)
-                    total, other = other, multiply_add(weights, each(amount), total)
-                elif amount != 0:
-                    return False
-            store(lanes, 0, total + other)
-            for lane in range(min(LANES, classes - first)):
-                out[row, first + lane] = base[first + lane] + lanes[0, lane]
-    return True
-
-
-@kernel
-def sum_urns(rows: Sparse, table: Floats, totals: Floats, base: Floats, out: Floats) -> bool:
-    """`out` = base + the log Dirichlet-multinomial probability of each row's words, in one order.
-
-    `table` has the pseudo-counts, and `totals` is a table of their sums. A word seen a few times
-    gives a (a + 1) ..., so a row is mostly one long product, with a single log at its end.
-    """
-    starts, columns, values, integral = rows
-    classes, lanes = len(base), np.empty((2, LANES))
-    width = (len(table) - LANES) // classes
-    for row in range(len(out)):
-        for first in range(0, classes, LANES):
-            product, logs, length, pending = each(1.0), each(0.0), 0.0, 0
-            for entry in _entries(starts, row, len(columns)):
-                column = np.int64(np.uint32(columns[entry]))
-                count = _value(values, entry, integral)
-                if not (0 <= count < LARGEST and column < width):
-                    return False
-                a, length = window(table, column * classes + first), length + count
-                if abs(count - 2.5) < 2 and count == int(count):
-                    product, pending = product * _few(a, int(count)), pending + 1
-                elif count:
-                    product, logs = _rescaled(product, logs)
-                    factor, more = rising(a, count)
-                    product, logs, pending = product * factor, logs + more, 4
-                if pending == 4:
-                    (product, logs), pending = _rescaled(product, logs), 0
-            factor, more = rising(window(totals, first), length)
-            store(lanes, 0, product / factor)
-            store(lanes, 1, minus(logs, more))
-            for lane in range(min(LANES, classes - first)):
-                own = math.log(lanes[0, lane]) + lanes[1, lane]
-                out[row, first + lane] = base[first + lane] + own
-    return True
-
-
-# Factor j of a count is a × slope + offset: a + j below the count, and 1 from there on.
-_SLOPES = (np.arange(4) < np.arange(5)[:, None]).astype(float)
-_OFFSETS = np.where(_SLOPES, np.arange(4.0), 1.0)
-
-
-@inlined
-def _few(a: float, count: int) -> float:
-    """a (a + 1) ... for one to four factors, with no branch to mispredict."""
-    product, at = a, np.uint64(count)
-    for j in range(1, 4):
-        product = product * multiply_add(a, each(_SLOPES[at, j]), each(_OFFSETS[at, j]))
-    return product
-
-
-@inlined
-def _rescaled(product: float, logs: float) -> tuple[float, float]:
-    exponent = binary_exponent(product)
-    return product * two_to_the_minus(exponent), multiply_add(exponent, each(LOG_2), logs)
-
-
-@kernel
-def has_repeats(rows: Sparse, last: Codes) -> bool:
-    """Whether a row lists a column twice, or one past the end of `last`, which starts as zeros."""
-    starts, columns, _, _ = rows
+def is_sound(starts: Ints, columns: Codes, width: int) -> bool:
+    """Whether every row lies within the entries, and every entry within the columns."""
+    last, ordered = np.uint32(0), starts[0] >= 0 and starts[-1] <= len(columns)
     for row in range(len(starts) - 1):
-        for entry in _entries(starts, row, len(columns)):
+        ordered &= starts[row] <= starts[row + 1]
+    for entry in range(len(columns)):
+        last = max(last, np.uint32(columns[entry]))
+    return bool(ordered and last < width)
+
+
+@kernel
+def read_counts(values: Floats, integral: bool, out: Floats) -> bool:
+    """False unless all are counts. `integral` values are a view of int64, which saves a copy."""
+    faults = 0
+    if integral:
+        for entry in range(len(values)):
+            whole = int(np.float64(values[entry]).view(np.int64))
+            out[entry] = np.int64(whole | TWO_TO_52).view(np.float64) - LARGEST
+            faults |= whole & -(2**52)
+    else:
+        for entry in range(len(values)):
+            value = out[entry] = values[entry]
+            faults += not (value >= 0) & (value < LARGEST)
+    return not faults
+
+
+@kernel
+def read_flags(values: Floats, integral: bool, threshold: float, out: Floats) -> bool:
+    """Like `read_counts`, with 1 for a value above the threshold. False unless all are finite."""
+    faults, floor = 0, int(min(threshold, 2.0**62))
+    if integral:
+        for entry in range(len(values)):
+            out[entry] = 1.0 if np.float64(values[entry]).view(np.int64) > floor else 0.0
+    else:
+        for entry in range(len(values)):
+            value = values[entry]
+            out[entry] = 1.0 if value > threshold else 0.0
+            faults += not abs(value) < np.inf
+    return not faults
+
+
+@kernel
+def add_counts(rows: Sparse, labels: Ints, weights: Floats, out: Floats) -> None:
+    """Add each row to its class in `out` (classes, columns)."""
+    starts, columns, values = rows
+    for row in range(len(labels)):
+        own, weight = out[labels[row]], weights[row]
+        for entry in entries(starts, row):
+            own[np.uint32(columns[entry])] += weight * values[entry]
+
+
+@kernel
+def sum_weights(rows: Sparse, table: Floats, base: Floats, out: Floats) -> None:
+    """`out` (rows, classes) = base + rows @ table."""
+    if len(base) == 2:
+        _sum_pairs(rows, table, base, out)
+    else:
+        _sum_lanes(rows, table, base, out, np.empty((3, LANES)))
+
+
+@hot
+def _sum_pairs(rows: Sparse, table: Floats, base: Floats, out: Floats) -> None:
+    """For two classes, a whole vector would touch twice as many cache lines."""
+    starts, columns, values = rows
+    for row in range(len(out)):
+        first, second = base[0], base[1]
+        for entry in entries(starts, row):
+            at = 2 * np.int64(np.uint32(columns[entry]))
+            first, second = (
+                first + values[entry] * table[at],
+                second + values[entry] * table[at + 1],
+            )
+        out[row, 0], out[row, 1] = first, second
+
+
+@hot
+def _sum_lanes(rows: Sparse, table: Floats, base: Floats, out: Floats, lanes: Floats) -> None:
+    """Three vectors at a time, so that a word's cache lines are fetched together."""
+    (starts, columns, values), classes = rows, len(base)
+    for row in range(len(out)):
+        for first in range(0, classes, 3 * LANES):
+            # With too few classes, the last vector is read again.
+            second = first + LANES * (first + LANES < classes)
+            third = second + LANES * (second + LANES < classes)
+            a, b, c = each(0.0), each(0.0), each(0.0)
+            for entry in entries(starts, row):
+                at, value = columns[entry] * classes, each(values[entry])
+                a = multiply_add(window(table, at + first), value, a)
+                b = multiply_add(window(table, at + second), value, b)
+                c = multiply_add(window(table, at + third), value, c)
+            store(lanes, 0, a)
+            store(lanes, 1, b)
+            store(lanes, 2, c)
+            for lane in range(min(3 * LANES, classes - first)):
+                out[row, first + lane] = base[first + lane] + lanes[lane // LANES, lane % LANES]
+
+
+@kernel
+def has_repeats(starts: Ints, columns: Codes, last: Codes) -> bool:
+    """Whether a row lists a column twice. `last` (columns,) starts as zeros."""
+    for row in range(len(starts) - 1):
+        for entry in entries(starts, row):
             column = np.uint32(columns[entry])
-            if column >= len(last) or last[column] == row + 1:
+            if last[column] == row + 1:
                 return True
             last[column] = row + 1
     return False

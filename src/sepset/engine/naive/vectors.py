@@ -1,4 +1,4 @@
-"""Arithmetic on lanes of classes, beyond what the exact engine needs.
+"""Arithmetic on lanes, beyond what the exact engine needs.
 
 A table is flat, with its classes innermost and no padding between features. So a load may run on
 into the next feature's entries, in lanes that nothing reads.
@@ -14,35 +14,35 @@ from sepset.engine.lanes import (
     _VECTOR,
     LANES,
     Number,
+    _integers,
     _lanes,
     _operation,
     _splat,
-    binary_exponent,
     multiply_add,
-    two_to_the_minus,
 )
 from sepset.jit import inlined
 
-LOG_2 = math.log(2)
+TWO_TO_52 = 0x433 << 52
+"""The bits of 2.0**52, whose last 52 count in ones. AVX2 has no other way to convert an int64."""
 
-_ROOT_2 = math.sqrt(2)
-_ATANH = tuple(2 / odd for odd in range(19, 0, -2))
-_STIRLING = (-691 / 360360, 1 / 1188, -1 / 1680, 1 / 1260, -1 / 360, 1 / 12)
+_LOG_2, _ROOT_2 = math.log(2), math.sqrt(2)
+_ATANH = [2 / odd for odd in range(19, 0, -2)]
+_STIRLING = [-691 / 360360, 1 / 1188, -1 / 1680, 1 / 1260, -1 / 360, 1 / 12]
 _SHIFT = 8  # From here up, those terms of Stirling's series leave an error of 1e-14.
 
 
 def flat_table(by_class: Floats) -> Floats:
-    """A (classes, ...) array as a table, with room for its last load."""
+    """A (classes, features) array as a table, with room for its last load."""
     table = np.empty(by_class.size + LANES)
     table[:-LANES].reshape(by_class.shape[::-1])[...] = by_class.T
-    table[-LANES:] = 1
+    table[-LANES:] = 0
     return table
 
 
 @_operation(lambda *_: _lanes)
-def window(builder: Any, table: Any, start: Any) -> Any:
-    """`table[start : start + LANES]`."""
-    first = builder.gep(table.data, [start])
+def window(builder: Any, array: Any, start: Any) -> Any:
+    """`array.flat[start : start + LANES]`."""
+    first = builder.gep(array.data, [start])
     return builder.load(builder.bitcast(first, _VECTOR.as_pointer()), align=8)
 
 
@@ -57,33 +57,56 @@ def minus(builder: Any, a: Any, b: Any) -> Any:
     return builder.fsub(a, b)
 
 
+@_operation(lambda *_: _lanes)
+def _exponent(builder: Any, number: Any) -> Any:
+    """floor(log2(number))."""
+    field = builder.lshr(builder.bitcast(number, _integers(number, 0).type), _integers(number, 52))
+    shifted = builder.bitcast(builder.or_(field, _integers(number, TWO_TO_52)), _VECTOR)
+    return builder.fsub(shifted, _VECTOR([2.0**52 + 1023] * LANES))
+
+
+@_operation(lambda *_: _lanes)
+def _unit(builder: Any, number: Any) -> Any:
+    """2 to the minus `_exponent`."""
+    mask = _integers(number, 0x7FF << 52)
+    field = builder.and_(builder.bitcast(number, mask.type), mask)
+    return builder.bitcast(builder.sub(_integers(number, 0x7FE << 52), field), _VECTOR)
+
+
+def _polynomial(coefficients: list[float]) -> Any:
+    """An operation that is Horner's rule, unrolled. The highest power comes first."""
+
+    def horner(builder: Any, x: Any) -> Any:
+        total, *rest = (_VECTOR([coefficient] * LANES) for coefficient in coefficients)
+        for term in rest:
+            total = builder.fadd(
+                builder.fmul(total, x, flags=["contract"]), term, flags=["contract"]
+            )
+        return total
+
+    return _operation(lambda *_: _lanes)(horner)
+
+
+_atanh_series, _stirling_series = _polynomial(_ATANH), _polynomial(_STIRLING)
+
+
 @inlined
 def log1p(u: Number) -> Number:
     """Writes 1 + u as 2^e (1 + f), and log(1 + f) as 2 atanh(f / (2 + f))."""
-    exponent = binary_exponent((u + each(1.0)) * each(_ROOT_2))
-    scale = two_to_the_minus(exponent)
+    rounded = multiply_add(u, each(_ROOT_2), each(_ROOT_2))
+    scale = _unit(rounded)
     f = multiply_add(u, scale, minus(scale, each(1.0)))
     s = f / (f + each(2.0))
-    square, series = s * s, each(0.0)
-    for coefficient in _ATANH:
-        series = multiply_add(series, square, each(coefficient))
-    return multiply_add(exponent, each(LOG_2), s * series)
+    return multiply_add(_exponent(rounded), each(_LOG_2), s * _atanh_series(s * s))
 
 
 @inlined
-def rising(a: Number, count: float) -> tuple[Number, Number]:
-    """Γ(a + count) / Γ(a), as a factor and the log of another. No two large terms cancel."""
-    x, below, above = each(count), each(1.0), each(1.0)
+def excess(a: Number, x: Number) -> Number:
+    """log Γ(a + x) − log Γ(a) − x log a, in a form in which no two large terms cancel."""
+    below, above, z = each(1.0), each(1.0), a
     for _ in range(_SHIFT):
-        below, above, a = below * a, above * (a + x), a + each(1.0)
-    logs = minus(a, each(0.5)) * log1p(x / a) + x * minus(log1p(a + each(count - 1)), each(1.0))
-    return below / above, logs + minus(_stirling(a + x), _stirling(a))
-
-
-@inlined
-def _stirling(z: Number) -> Number:
-    inverse = each(1.0) / z
-    square, series = inverse * inverse, each(0.0)
-    for coefficient in _STIRLING:
-        series = multiply_add(series, square, each(coefficient))
-    return series * inverse
+        below, above, z = below * z, above * (z + x), z + each(1.0)
+    near, far = each(1.0) / z, each(1.0) / (z + x)
+    series = minus(far * _stirling_series(far * far), near * _stirling_series(near * near))
+    logs = minus(z, each(0.5)) * log1p(x * near) + x * log1p((x + each(float(_SHIFT))) / a)
+    return minus(logs + series, x + log1p(minus(above, below) / below))

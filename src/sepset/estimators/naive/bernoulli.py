@@ -1,7 +1,7 @@
 """Naive Bayes for features that are present or absent."""
 
 from collections.abc import Mapping
-from functools import cached_property
+from functools import cached_property, partial
 from numbers import Real
 from typing import Any, NamedTuple, Self, cast
 
@@ -9,17 +9,25 @@ import numpy as np
 from scipy import sparse
 
 from sepset.arrays import Floats, Ints
-from sepset.engine.naive.sparse import add_counts, sum_weights
+from sepset.engine.naive.sparse import Sparse, sum_weights
 from sepset.engine.naive.vectors import flat_table
-from sepset.errors import ModelError
+from sepset.errors import DataError, ModelError
 from sepset.estimators.base import Labels
 from sepset.estimators.naive import matrices
 from sepset.estimators.naive.base import NaiveBayes
 from sepset.estimators.naive.dirichlet import drawn_scores
 from sepset.estimators.naive.expert import ExpertTable, probabilities
 from sepset.estimators.naive.fitted import Learned
-from sepset.estimators.naive.likelihood import Likelihood, Terms, filled, log, pseudo_counts, summed
-from sepset.estimators.naive.matrices import Matrix, sparse_block, sparse_spans
+from sepset.estimators.naive.likelihood import (
+    Likelihood,
+    Terms,
+    counted,
+    filled,
+    log,
+    pseudo_counts,
+    scored,
+)
+from sepset.estimators.naive.matrices import Matrix
 from sepset.estimators.naive.networks import as_network
 from sepset.estimators.naive.tallies import Tally
 from sepset.formats.native.entries import Entry
@@ -70,14 +78,8 @@ class BernoulliNB(NaiveBayes):
     def log_proba_of_csr(self, indptr: Any, indices: Any, data: Any) -> Floats:
         """`predict_log_proba` of a CSR matrix's three arrays. No row may list a column twice."""
         fit = self._fit
-        flags, out = (
-            cast(Presences, fit.likelihood),
-            np.empty((len(indptr) - 1, len(fit.log_prior))),
-        )
-        if flags.score_block(matrices.packed(indptr, indices, data), fit.log_prior, out):
-            return fit.normalised(out, logs=True)
-        rows = sparse.csr_array((data, indices, indptr), (len(out), self.n_features_in_))
-        return fit.normalised(flags.scores(rows, fit.log_prior), logs=True)
+        scores = cast(Presences, fit.likelihood).scores_of_csr(indptr, indices, data, fit.log_prior)
+        return fit.normalised(scores, logs=True)
 
     @property
     def feature_count_(self) -> Floats:
@@ -94,19 +96,12 @@ class BernoulliNB(NaiveBayes):
         return tags
 
     def _count(self, rows: Matrix, classes: Labels, labels: Ints, weights: Floats) -> Tally:
-        def counted(rows: Matrix, threshold: float) -> Floats | None:
-            out = np.zeros((len(classes), rows.shape[1]))
-            sound = all(
-                add_counts(sparse_block(rows, span), threshold, labels[span], weights[span], out)
-                for span in sparse_spans(rows)
-            )
-            return out if sound else None
-
         rows, threshold = _checked(rows, self.binarize), _threshold(self.binarize)
         tally = Tally.of(classes, labels, weights, np.empty((len(classes), 2, rows.shape[1])))
+        by_class = (labels, weights, len(classes))
         seen: Any = tally.weights[:, None]
-        if (present := counted(rows, threshold)) is None:
-            present, gaps = (counted(part, 0.0) for part in _parted(rows, threshold))
+        if (present := counted(rows, threshold, *by_class)) is None:
+            present, gaps = (counted(part, 0.0, *by_class) for part in _parted(rows, threshold))
             seen = seen - gaps
         absent, tally.sums[:, 1] = tally.sums[:, 0], present
         np.maximum(np.subtract(seen, tally.sums[:, 1], out=absent), 0, out=absent)
@@ -139,8 +134,13 @@ class _Linear(NamedTuple):
         absent = terms[:, 0]
         return cls(absent, absent.sum(axis=1), flat_table(terms[:, 1] - absent))
 
+    def score_block(self, base: Any, rows: Sparse, out: Floats) -> None:
+        sum_weights(rows, self.change, base + self.empty, out)
+
     def total(self, rows: Matrix, threshold: float, base: Any) -> Floats:
-        if (out := summed(rows, threshold, self.change, base + self.empty)) is not None:
+        if (
+            out := scored(rows, threshold, len(self.empty), partial(self.score_block, base))
+        ) is not None:
             return out
         present, gaps = _parted(rows, threshold)
         return np.asarray(self.total(present, 0.0, base) - gaps @ self.absent.T)
@@ -180,12 +180,13 @@ class Presences(Likelihood):
     def _logs(self) -> _Logs:
         return _Logs(self.log_means)
 
-    def score_block(self, rows: Any, base: Floats, out: Floats) -> bool:
-        """False if the rows or the model need more care."""
-        if self._logs.zeros is not None or self._binarize is None:
-            return False
-        _, empty, change = self._logs.finite
-        return sum_weights(rows, self._threshold, change, base + empty, out)
+    def scores_of_csr(self, starts: Any, columns: Any, values: Any, base: Floats) -> Floats:
+        shape = (len(starts) - 1, self._counts.shape[2])
+        rows = matrices.packed(starts, columns, values, shape[1], self._threshold)
+        if rows is None or self._logs.zeros is not None or self._binarize is None:
+            return self.scores(sparse.csr_array((values, columns, starts), shape), base)
+        self._logs.finite.score_block(base, rows, out := np.empty((shape[0], len(base))))
+        return out
 
     def scores(self, rows: Matrix, base: Floats) -> Floats:
         return self._logs.total(_checked(rows, self._binarize), self._threshold, base)
@@ -225,7 +226,7 @@ def _parted(rows: Matrix, threshold: float) -> tuple[Matrix, Matrix]:
     if isinstance(rows, np.ndarray):
         return rows > np.float64(threshold), sparse.csr_array(np.isnan(rows))
     if not 0 <= rows.indices.min() <= rows.indices.max() < rows.shape[1]:
-        raise matrices.broken()
+        raise DataError(matrices.BROKEN)
     present, gaps = (
         sparse.csr_array((flags, rows.indices, rows.indptr), rows.shape)
         for flags in (rows.data > np.float64(threshold), np.isnan(rows.data))

@@ -12,7 +12,7 @@ from scipy import sparse
 from sklearn.utils import check_array
 
 from sepset.arrays import Codes, Floats, Ints
-from sepset.engine.naive.sparse import AS_COUNTS, Sparse, add_counts, locate
+from sepset.engine.naive.sparse import Sparse, add_counts, locate
 from sepset.estimators.base import Labels, WrongType, as_data_errors
 from sepset.estimators.naive.matrices import Matrix, as_matrix, dense_block, dense_spans
 from sepset.estimators.naive.saving import read_variable
@@ -117,7 +117,7 @@ def located(codes: Floats, offsets: Ints) -> tuple[Codes, bool]:
 
 def one_hot(cells: Codes) -> Sparse:
     starts = np.arange(0, cells.size + 1, cells.shape[1], dtype=np.int64)
-    return Sparse(starts, cells.ravel(), np.ones(cells.size), False)
+    return Sparse(starts, cells.ravel(), np.ones(cells.size))
 
 
 def _of_codes(
@@ -138,7 +138,7 @@ def _of_codes(
         cells, sound = located(dense_block(table, span), offsets)
         if not sound:
             return None
-        add_counts(one_hot(cells), AS_COUNTS, labels[span], weights[span], sums)
+        add_counts(one_hot(cells), labels[span], weights[span], sums)
     seen = np.flatnonzero(sums[:, :-1].any(axis=0))
     ends = np.searchsorted(seen, offsets).tolist()
     codes = (seen - np.repeat(offsets[:-1], np.diff(ends))).tolist()

@@ -11,7 +11,7 @@ import pandas as pd
 from sklearn.exceptions import DataConversionWarning
 
 from sepset.arrays import Codes, Flags, Floats, Ints
-from sepset.engine.naive.sparse import AS_COUNTS, sum_weights
+from sepset.engine.naive.sparse import sum_weights
 from sepset.engine.naive.vectors import flat_table
 from sepset.errors import UnknownName, suggest
 from sepset.estimators.naive.categories import Counts, factored, located, one_hot
@@ -123,7 +123,8 @@ class Choices(Likelihood):
         out = np.empty((rows.shape[0], len(base)))
 
         def job(span: slice) -> bool:
-            return sum_weights(one_hot(self._cells(rows, span)), AS_COUNTS, table, base, out[span])
+            sum_weights(one_hot(self._cells(rows, span)), table, base, out[span])
+            return True
 
         all_blocks(job, dense_spans(rows))
         return out

@@ -8,8 +8,8 @@ import numpy as np
 from scipy.special import poch
 
 from sepset.arrays import Flags, Floats, Ints
-from sepset.engine.naive.normals import add_moments, sum_densities
-from sepset.engine.naive.vectors import flat_table
+from sepset.engine.lanes import LANES
+from sepset.engine.naive.normals import NORMAL, STUDENT, STUDENT_ALIKE, add_moments, sum_densities
 from sepset.errors import DataError, ModelError
 from sepset.estimators.base import Labels
 from sepset.estimators.naive import matrices
@@ -116,6 +116,8 @@ class GaussianNB(NaiveBayes):
             return None
         prior = self.feature_prior.conjugate(shape, 1, "the features")
         check_conjugate(prior, shape, 1, "the features")
+        if any((abs(part) > _LARGEST).any() for part in prior) or prior.root.min() < 1 / _LARGEST:
+            raise ModelError(f"feature_prior has a number beyond {_LARGEST:g}, or its inverse")
         return Normals.of(prior)
 
     @classmethod
@@ -129,7 +131,7 @@ class Bells(Likelihood):
     known = True
 
     def __init__(self, means: Floats, variances: Floats, used: Flags) -> None:
-        self.means, self.variances, self._used = means, variances, used
+        self.means, self.variances, self._used, self._kind = means, variances, used, NORMAL
 
     def _shapes(self) -> tuple[Floats, Floats, Floats]:
         """The scales, powers and heights that `sum_densities` describes."""
@@ -138,17 +140,21 @@ class Bells(Likelihood):
 
     @cached_property
     def _parts(self) -> Floats:
-        return np.where(self._used, np.stack([self.means, *self._shapes()], axis=1), 0.0)
+        scales, powers, heights = self._shapes()
+        return np.stack([self.means, scales * self._used, powers, heights * self._used], axis=1)
 
     @cached_property
     def _table(self) -> Floats:
-        return flat_table(self._parts)
+        classes, parts, width = self._parts.shape
+        table = np.zeros((classes, parts, -(-width // LANES) * LANES))
+        table[..., :width] = self._parts
+        return table
 
     def scores(self, rows: Matrix, base: Floats) -> Floats:
         out, table = np.empty((rows.shape[0], len(base))), self._table
 
         def job(span: slice) -> bool:
-            return sum_densities(dense_block(rows, span), table, not self.known, base, out[span])
+            return sum_densities(dense_block(rows, span), table, self._kind, base, out[span])
 
         return out if matrices.all_blocks(job, dense_spans(rows)) else _refuse(rows)
 
@@ -165,7 +171,8 @@ class Students(Bells):
 
     def __init__(self, posterior: Normals, used: Flags) -> None:
         super().__init__(posterior.mean, posterior.rate / posterior.shape, used)
-        self._posterior = posterior
+        alike = (posterior.shape == posterior.shape[:, :1]).all()  # Gaps can make them differ.
+        self._posterior, self._kind = posterior, STUDENT_ALIKE if alike else STUDENT
 
     def _shapes(self) -> tuple[Floats, Floats, Floats]:
         count, _, shape, rate = self._posterior

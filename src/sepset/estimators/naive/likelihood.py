@@ -1,12 +1,13 @@
 """What a family of features must provide, and the Dirichlet arithmetic that three of them share."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from sepset.arrays import Floats, Ints
-from sepset.engine.naive.sparse import LARGEST, sum_weights
+from sepset.engine.naive.sparse import LARGEST, Sparse, add_counts
 from sepset.errors import ModelError
 from sepset.estimators.naive.matrices import Matrix, all_blocks, sparse_block, sparse_spans
 from sepset.model.probabilities import as_numbers
@@ -45,12 +46,28 @@ class Likelihood(ABC):
         raise NotImplementedError
 
 
-def summed(rows: Matrix, threshold: float, table: Floats, base: Floats) -> Floats | None:
-    """base + rows @ table, or None if a value is unsound."""
-    out = np.empty((rows.shape[0], len(base)))
+def counted(
+    rows: Matrix, threshold: float | None, labels: Ints, weights: Floats, classes: int
+) -> Floats | None:
+    """(classes, features) The weighted sums of counts or flags, or None if a value is unsound."""
+    out = np.zeros((classes, rows.shape[1]))
+    for span in sparse_spans(rows):
+        if (block := sparse_block(rows, span, threshold)) is None:
+            return None
+        add_counts(block, labels[span], weights[span], out)
+    return out
+
+
+def scored(
+    rows: Matrix, threshold: float | None, classes: int, score: Callable[[Sparse, Floats], None]
+) -> Floats | None:
+    """(rows, classes) What `score` writes for each block, or None if a value is unsound."""
+    out = np.empty((rows.shape[0], classes))
 
     def job(span: slice) -> bool:
-        return sum_weights(sparse_block(rows, span), threshold, table, base, out[span])
+        if (block := sparse_block(rows, span, threshold)) is not None:
+            score(block, out[span])
+        return block is not None
 
     return out if all_blocks(job, sparse_spans(rows)) else None
 

@@ -5,14 +5,22 @@ from collections.abc import Callable, Iterator
 from typing import Any, TypeAlias
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.utils import check_array
 
-from sepset.arrays import Floats
-from sepset.engine.naive.sparse import Sparse, compress, has_repeats
+from sepset.arrays import Codes, Floats, Ints
+from sepset.engine.naive.sparse import (
+    Sparse,
+    compress,
+    has_repeats,
+    is_sound,
+    read_counts,
+    read_flags,
+)
 from sepset.errors import DataError, suggest
-from sepset.estimators.base import as_data_errors
+from sepset.estimators.base import WrongType, as_data_errors
 from sepset.inference.parallel import ordered_map
 from sepset.limits import current_limits
 from sepset.model.variable import first_repeat
@@ -24,8 +32,12 @@ Names: TypeAlias = tuple[str, ...] | None
 BLOCK = 2**17
 """The values in a block."""
 
+BROKEN = "the sparse matrix is damaged: it has an entry outside its rows or columns"
+
 
 def as_matrix(table: Any) -> Matrix:
+    if isinstance(table, pd.DataFrame):
+        table = _from_pandas(table)
     plain = type(table) is np.ndarray or (sparse.issparse(table) and table.format == "csr")
     if plain and table.ndim == 2 and table.dtype.kind in "biuf" and table.shape[1]:
         return table
@@ -93,31 +105,41 @@ def dense_block(matrix: Matrix, span: slice) -> Floats:
     return _plain(block if isinstance(block, np.ndarray) else block.toarray(), np.float64)
 
 
-def sparse_block(matrix: Matrix, span: slice) -> Sparse:
+def sparse_block(matrix: Matrix, span: slice, threshold: float | None = None) -> Sparse | None:
+    """As `packed` gives it."""
     if not isinstance(matrix, np.ndarray):
-        starts = matrix.indptr[span.start : span.stop + 1]
-        own = slice(starts[0], starts[-1])
-        return packed(starts - starts[0], matrix.indices[own], matrix.data[own])
+        return packed(*_stored(matrix, span), matrix.shape[1], threshold)
     block = dense_block(matrix, span)
     starts = np.empty(len(block) + 1, np.int64)
     columns, values = np.empty(block.size, np.int32), np.empty(block.size)
     compress(block, starts, columns, values)
-    return Sparse(starts, columns, values, False)
+    return packed(starts, columns[: starts[-1]], values[: starts[-1]], block.shape[1], threshold)
 
 
-def packed(starts: Any, columns: Any, values: Any) -> Sparse:
-    """The three arrays of a CSR matrix, in the only types for which kernels are compiled."""
+def packed(
+    starts: Any, columns: Any, values: Any, width: int, threshold: float | None
+) -> Sparse | None:
+    """A CSR matrix's arrays, checked, in the only types for which kernels are compiled.
+
+    The values are counts, or with a threshold are flags. It is None if one of them cannot be.
+    """
+    rows = Sparse(*_structure(starts, columns, width), np.empty(len(columns)))
+    if len(values) != len(columns):
+        raise DataError(BROKEN)
     integral = values.dtype == np.int64
     values = _plain(values, np.int64).view(np.float64) if integral else _plain(values, np.float64)
-    return Sparse(_plain(starts, np.int64), _plain(columns, np.int32), values, integral)
+    if threshold is None:
+        return rows if read_counts(values, integral, rows.values) else None
+    return rows if read_flags(values, integral, threshold, rows.values) else None
 
 
 def without_repeats(matrix: Matrix) -> Matrix:
     """Two entries for one cell stand for their sum. Rows that are only unsorted need no copy."""
     if isinstance(matrix, np.ndarray) or matrix.has_canonical_format:
         return matrix
-    blocks = (sparse_block(matrix, span) for span in sparse_spans(matrix))
-    if any(has_repeats(block, np.zeros(matrix.shape[1], np.int32)) for block in blocks):
+    width = matrix.shape[1]
+    blocks = (_structure(*_stored(matrix, span)[:2], width) for span in sparse_spans(matrix))
+    if any(has_repeats(*block, np.zeros(width, np.int32)) for block in blocks):
         matrix = matrix.copy()
         matrix.sum_duplicates()
     return matrix
@@ -141,8 +163,28 @@ def refuse(matrix: Matrix, test: Callable[[Floats], Any], fault: str) -> None:
         raise DataError(f"row {row}, column {column} holds {value}. {fault}")
 
 
-def broken() -> DataError:
-    return DataError("the sparse matrix is damaged: it has an entry outside its columns")
+def _from_pandas(frame: pd.DataFrame) -> Any:
+    """Plain numbers need no checks. Among objects, pd.NA is a gap as None is."""
+    kinds = {kind.kind if isinstance(kind, np.dtype) else "" for kind in frame.dtypes}
+    if kinds <= set("biuf"):
+        return frame.to_numpy(None if len(kinds) == 1 else float)
+    if kinds & set("mM"):
+        raise WrongType("a column holds dates or durations; turn them into numbers first")
+    return frame.where(frame.notna(), np.nan) if "O" in kinds else frame
+
+
+def _stored(matrix: Matrix, span: slice) -> tuple[Any, Any, Any]:
+    starts = matrix.indptr[span.start : span.stop + 1]
+    if not (first := starts[0]):
+        return starts, matrix.indices[: starts[-1]], matrix.data[: starts[-1]]
+    return starts - first, matrix.indices[first : starts[-1]], matrix.data[first : starts[-1]]
+
+
+def _structure(starts: Any, columns: Any, width: int) -> tuple[Ints, Codes]:
+    starts, columns = _plain(starts, np.int64), _plain(columns, np.int32)
+    if not is_sound(starts, columns, width):
+        raise DataError(BROKEN)
+    return starts, columns
 
 
 def _plain(array: Any, kind: type) -> NDArray[Any]:

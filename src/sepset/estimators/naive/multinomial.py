@@ -1,22 +1,15 @@
 """Naive Bayes for counts of words."""
 
 from collections.abc import Mapping
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, NoReturn, Self, cast
 
 import numpy as np
 from scipy.special import betaln, gammaln
 
 from sepset.arrays import Floats, Ints
-from sepset.engine.naive.sparse import (
-    AS_COUNTS,
-    LARGEST,
-    PSEUDO_COUNTS,
-    Sparse,
-    add_counts,
-    sum_urns,
-    sum_weights,
-)
+from sepset.engine.naive.sparse import LARGEST, Sparse, sum_weights
+from sepset.engine.naive.urns import PSEUDO_COUNTS, Urns
 from sepset.engine.naive.vectors import flat_table
 from sepset.errors import DataError, ModelError
 from sepset.estimators.base import Labels
@@ -25,8 +18,16 @@ from sepset.estimators.naive.base import NaiveBayes
 from sepset.estimators.naive.dirichlet import drawn_rows
 from sepset.estimators.naive.expert import ExpertTable, probabilities
 from sepset.estimators.naive.fitted import Learned
-from sepset.estimators.naive.likelihood import Likelihood, Terms, filled, log, pseudo_counts
-from sepset.estimators.naive.matrices import Matrix, sparse_block, sparse_spans
+from sepset.estimators.naive.likelihood import (
+    Likelihood,
+    Terms,
+    counted,
+    filled,
+    log,
+    pseudo_counts,
+    scored,
+)
+from sepset.estimators.naive.matrices import Matrix
 from sepset.estimators.naive.tallies import Tally
 from sepset.formats.native.entries import Entry
 from sepset.inference.parallel import ordered_map
@@ -34,6 +35,7 @@ from sepset.limits import current_limits
 from sepset.model.probabilities import normalised
 
 _ROUNDING = 1e-12  # A smaller remainder stands for no other words.
+_LOG_0 = -1e280  # Unlike −∞, it gives 0 for a count of 0.
 
 
 class MultinomialNB(NaiveBayes):
@@ -82,10 +84,11 @@ class MultinomialNB(NaiveBayes):
 
     def log_proba_of_csr(self, indptr: Any, indices: Any, data: Any) -> Floats:
         """`predict_log_proba` of a CSR matrix's three arrays. No row may list a column twice."""
-        fit, rows = self._fit, matrices.packed(indptr, indices, data)
+        fit = self._fit
+        if (rows := matrices.packed(indptr, indices, data, fit.learned.width, None)) is None:
+            raise DataError("counts must be finite and not negative")
         out = np.empty((len(indptr) - 1, len(fit.log_prior)))
-        if not cast(Words, fit.likelihood).score_block(rows, fit.log_prior, out):
-            raise DataError("counts must be finite and not negative, in the model's columns")
+        cast(Words, fit.likelihood).score_block(fit.log_prior, rows, out)
         return fit.normalised(out, logs=True)
 
     @property
@@ -104,12 +107,8 @@ class MultinomialNB(NaiveBayes):
         return tags
 
     def _count(self, rows: Matrix, classes: Labels, labels: Ints, weights: Floats) -> Tally:
-        counts = np.zeros((len(classes), rows.shape[1]))
-        for span in sparse_spans(rows):
-            if not add_counts(
-                sparse_block(rows, span), AS_COUNTS, labels[span], weights[span], counts
-            ):
-                _refuse(rows)
+        if (counts := counted(rows, None, labels, weights, len(classes))) is None:
+            _refuse(rows)
         return Tally.of(classes, labels, weights, counts)
 
     def _likelihood(self, learned: Learned) -> Likelihood:
@@ -140,30 +139,35 @@ class Words(Likelihood):
         return logs
 
     @cached_property
-    def _tables(self) -> tuple[Floats, Floats]:
+    def _table(self) -> tuple[Floats, bool]:
+        """The log means, and whether any stands for log 0."""
+        zeros = bool(self._prior.min() < PSEUDO_COUNTS[0] and self.log_means.min() == -np.inf)
+        return flat_table(self.log_means.clip(_LOG_0) if zeros else self.log_means), zeros
+
+    @cached_property
+    def _urns(self) -> Urns:
         (counts, totals), (least, most) = self._posterior, PSEUDO_COUNTS
-        tiny = self._prior.min() < least and ((counts > 0) & (counts < least)).any()
-        if not self.known and (tiny or totals.max() > most):
+        # A word that is impossible stays so, whatever its factor.
+        counts = np.where(counts > 0, counts, 1) if self._table[1] else counts
+        if counts.min() < least or totals.max() > most:
             raise ModelError(
                 f"the posterior predictive needs smoothed counts from {least:g} to {most:g}; "
                 "change alpha or the weights, or use predictive='plug-in'"
             )
-        return flat_table(self.log_means if self.known else counts), flat_table(totals)
+        return Urns(counts, totals)
 
-    def score_block(self, rows: Sparse, base: Floats, out: Floats) -> bool:
-        table, totals = self._tables
-        if self.known:
-            return sum_weights(rows, AS_COUNTS, table, base, out)
-        return sum_urns(rows, table, totals, base, out)
+    def score_block(self, base: Floats, rows: Sparse, out: Floats) -> None:
+        table, zeros = self._table
+        sum_weights(rows, table, base, out)
+        if not self.known:
+            self._urns.add(rows, out)
+        if zeros:
+            out[out < _LOG_0 / 1e100] = -np.inf
 
     def scores(self, rows: Matrix, base: Floats) -> Floats:
         rows = rows if self.known else matrices.without_repeats(rows)
-        out = np.empty((rows.shape[0], len(base)))
-
-        def job(span: slice) -> bool:
-            return self.score_block(sparse_block(rows, span), base, out[span])
-
-        return out if matrices.all_blocks(job, sparse_spans(rows)) else _refuse(rows)
+        out = scored(rows, None, len(base), partial(self.score_block, base))
+        return _refuse(rows) if out is None else out
 
     def terms(self, row: Matrix) -> Terms:
         """A word that is used once has the ratio of its means, as it has in the plug-in."""
@@ -211,5 +215,7 @@ def _refuse(rows: Matrix) -> NoReturn:
     gap = "A count cannot be NaN: write 0 for a word that is absent"
     matrices.refuse(rows, np.isnan, gap)
     matrices.refuse(rows, lambda values: values < 0, "Negative values in data are not counts")
-    matrices.refuse(rows, lambda values: values >= LARGEST, "A count must be below 2**53")
-    raise matrices.broken()
+    matrices.refuse(
+        rows, lambda values: values >= np.float64(LARGEST), "A count must be below 2**52"
+    )
+    raise DataError("counts must be finite and not negative")

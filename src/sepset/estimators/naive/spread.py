@@ -105,7 +105,8 @@ def _beside(X: Any, column: Any, what: str) -> list[Any]:
     if hasattr(column, "to_dask_array"):
         if is_dask(X) and column.divisions == X.divisions:
             return list(column.to_delayed())
-        column = column.to_dask_array(lengths=True)
+        plain = isinstance(column.dtype, np.dtype)
+        column = (column if plain else column.astype(object)).to_dask_array(lengths=True)
     elif not _is_array(column):
         column = da.from_array(np.asarray(column), chunks=-1, name=False)
     sizes, column = _sizes(X), _sized(column)

@@ -1,0 +1,204 @@
+"""Frames, categories, labels and faults."""
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pytest
+from naive_samples import each_kind, same, sample
+from scipy import sparse
+from sklearn.exceptions import DataConversionWarning, NotFittedError
+
+import sepset as sp
+from sepset.estimators import BernoulliNB, CategoricalNB, GaussianNB, MultinomialNB
+
+PETS = {
+    "coat": ["None", "NA", None, "long", "long", "NA"],
+    "legs": [2, 4, 4, None, 0, 4],
+    "tame": [True, False, True, True, None, False],
+}
+KINDS = ["bird", "cat", "cat", "cat", "snake", "bird"]
+
+
+@pytest.mark.parametrize(
+    "form", [pd.DataFrame, pl.DataFrame, pa.table, lambda c: pd.DataFrame(c).convert_dtypes()]
+)
+def test_text_numbers_and_gaps_in_any_frame(form):
+    nan = np.nan
+    codes = np.array([[1, 0, nan, 2, 2, 0], [2, 4, 4, nan, 0, 4], [1, 0, 1, 1, nan, 0]]).T
+    model = CategoricalNB().fit(form(PETS), KINDS)
+    assert model.categories_ == [("NA", "None", "long"), (0, 1, 2, 3, 4), (0, 1)]
+    assert model.feature_names_in_.tolist() == list(PETS)
+    expected = CategoricalNB().fit(codes, KINDS).predict_proba(codes)
+    same(model.predict_proba(form(PETS)), expected)
+    same(model.to_network().predict(form(PETS), "class").probs("class"), expected)
+
+
+@each_kind
+@pytest.mark.parametrize("form", [pd.DataFrame, pl.DataFrame, pa.table])
+def test_numbers_in_any_frame(kind, form):
+    X, y = sample(kind, features=3)
+    frame = form(dict(zip("abc", X.T, strict=True)))
+    same(kind().fit(frame, pl.Series(y)).predict_proba(frame), kind().fit(X, y).predict_proba(X))
+
+
+@pytest.mark.parametrize("kind", [BernoulliNB, GaussianNB])
+def test_none_and_na_are_gaps(kind):
+    model, expected = kind().fit([[1, 0], [0, 1], [1, 1]], [0, 1, 1]), [[1, np.nan]]
+    nullable = pd.DataFrame([[1, pd.NA]], dtype="Int64")
+    for row in ([[1, None]], nullable, pd.DataFrame([[True, pd.NA]])):
+        same(model.predict_proba(row), model.predict_proba(expected))
+
+
+def test_batches_may_bring_new_categories():
+    rows, model = list(zip(*PETS.values(), strict=True)), CategoricalNB()
+    for row, kind in zip(rows, KINDS, strict=True):
+        model.partial_fit([row], [kind])
+    same(model.predict_proba(rows), CategoricalNB().fit(rows, KINDS).predict_proba(rows))
+
+
+def test_declared_categories_keep_their_order_and_their_unseen_members():
+    levels, seen = ["low", "medium", "high"], ["high", "low"]
+    for column in (pd.Categorical(seen, levels), pl.Series(seen, dtype=pl.Enum(levels))):
+        frame = (pl if isinstance(column, pl.Series) else pd).DataFrame({"risk": column})
+        assert CategoricalNB().fit(frame, [1, 0]).categories_ == [tuple(levels)]
+
+
+def test_scattered_numbers_are_labels():
+    years = np.array([[1990], [2020], [2020], [10**17 + 1], [10**17], [-1]])
+    model, y = CategoricalNB().fit(years, KINDS), KINDS
+    assert model.categories_ == [(-1, 1990, 2020, 10**17, 10**17 + 1)]
+    as_text = years.astype(str)
+    same(model.predict_proba(years), CategoricalNB().fit(as_text, y).predict_proba(as_text))
+    assert CategoricalNB().fit(years[:3], y[:3]).categories_ == [(1990, 2020)]
+    with pytest.raises(sp.TooLarge, match="'x0' would have 1,000,000,001 categories"):
+        CategoricalNB(predictive="plug-in").fit([[10**9]], [0])
+
+
+@pytest.mark.parametrize(
+    ("seen", "new", "message"),
+    [
+        (["red", "blue"], "redd", "'redd'.*did you mean 'red'"),
+        ([0, 1], 2, "2 "),
+        ([0, 1], 0.5, "0.5"),
+    ],
+)
+def test_a_new_category_is_an_error_or_if_asked_a_gap(seen, new, message):
+    X, rows = pd.DataFrame({"colour": seen}), pd.DataFrame({"colour": [seen[0], new]})
+    with pytest.raises(sp.DataError, match=f"row 1: 'colour' has no category {message}"):
+        CategoricalNB().fit(X, [0, 1]).predict(rows)
+    lenient = CategoricalNB(unknown="missing").fit(X, [0, 1])
+    same(lenient.predict_proba(rows), [[2 / 3, 1 / 3], [0.5, 0.5]])
+
+
+def test_fractions_are_never_truncated():
+    model = CategoricalNB().fit([[0.25], [0.5]], [0, 1])
+    same(model.predict_proba([[0.5]]), [[1 / 3, 2 / 3]])
+    with pytest.warns(DataConversionWarning, match="no category 0.3, so it is taken for a gap"):
+        same(model.predict_proba([[0.3]]), [[0.5, 0.5]])
+
+
+@each_kind
+def test_columns_must_have_their_names(kind):
+    X, y = sample(kind, features=2)
+    frame = pd.DataFrame(X, columns=["fever", "cough"])
+    model = kind().fit(frame, y)
+    for wrong, message in [
+        (frame[["cough", "fever"]], "another order"),
+        (frame.rename(columns={"fever": "fevre"}), "did you mean 'fever'"),
+        (frame[["fever"]], "no column for 'cough'"),
+        (frame.assign(label=y), "no feature 'label'"),
+    ]:
+        with pytest.raises(sp.DataError, match=message):
+            model.predict(wrong)
+    with pytest.warns(UserWarning, match="does not have valid feature names"):
+        model.predict(X)
+    assert model.predict_proba(frame[:0]).shape == (0, 3)
+
+
+@each_kind
+def test_an_unfitted_model_says_so_to_both_libraries(kind, tmp_path):
+    for use in (lambda: kind().predict([[1]]), lambda: kind().save(tmp_path / "m.sepset")):
+        with pytest.raises(NotFittedError, match="not fitted") as caught:
+            use()
+        assert isinstance(caught.value, sp.SepsetError)
+
+
+@each_kind
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"y": ["a", None]}, "row 1 has no label"),
+        ({"y": ["a", np.nan]}, "row 1 has no label"),
+        ({"y": ["a", 1]}, "all text or all numbers"),
+        ({"y": ["a", "b"]}, "all text or all numbers"),
+        ({"y": [0.5, 1]}, "continuous"),
+        ({"y": [0]}, "1 labels for 2 rows"),
+        ({"sample_weight": [1, -1]}, "row 1: the weight -1"),
+        ({"X": [[1, 0]] * 2}, "X has 2 features"),
+        ({"X": [1, 0]}, "2D"),
+        ({"classes": [0, 1]}, "no class 2"),
+    ],
+)
+def test_a_bad_batch_is_refused_and_the_model_kept(kind, change, message):
+    X, y = sample(kind)
+    model = kind().fit(X, y)
+    before = model.predict_proba(X)
+    with pytest.raises(sp.DataError, match=message):
+        model.partial_fit(**{"X": X[:2], "y": [0, 1]} | change)
+    assert (model.predict_proba(X) == before).all()
+
+
+@pytest.mark.parametrize("form", [np.array, sparse.csr_array])
+@pytest.mark.parametrize(
+    ("model", "value"),
+    [
+        (MultinomialNB(), np.nan),
+        (MultinomialNB(), -1),
+        (MultinomialNB(), 2**60),
+        (MultinomialNB(), np.inf),
+        (BernoulliNB(), -np.inf),
+        (BernoulliNB(binarize=None), 2),
+        (GaussianNB(), np.inf),
+        (GaussianNB(), 1e200),
+    ],
+)
+def test_a_bad_value_is_located(model, value, form):
+    bad = form([[1, 0], [0, value]])
+    with pytest.raises(sp.DataError, match="row 1, column 1 holds"):
+        model.fit(bad, [0, 1])
+    with pytest.raises(sp.DataError, match="row 1, column 1 holds"):
+        model.fit([[1, 0], [0, 1]], [0, 1]).predict(bad)
+
+
+@pytest.mark.parametrize("kind", [BernoulliNB, MultinomialNB])
+@pytest.mark.parametrize(("part", "value"), [("indices", 2), ("indices", -1), ("indptr", 9)])
+def test_a_damaged_matrix_is_refused(kind, part, value):
+    rows = sparse.csr_array(np.eye(2))
+    assert rows.has_canonical_format
+    model = kind().fit(rows, [0, 1])
+    getattr(rows, part)[1] = value
+    with pytest.raises(sp.DataError, match="damaged"):
+        model.predict(rows)
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        MultinomialNB(alpha=-1),
+        MultinomialNB(alpha=[1, 2]),
+        MultinomialNB(predictive="plugin"),
+        MultinomialNB(class_prior=[0.5, 0.5]),
+        MultinomialNB(class_prior=[0.5, 0.5, 0.5]),
+        MultinomialNB(fit_prior="no"),
+        MultinomialNB(table={"a": {"x": 1}}),
+        BernoulliNB(binarize=-1),
+        CategoricalNB(unknown="ignore"),
+        CategoricalNB(min_categories=2.5),
+        GaussianNB(feature_prior=1),
+        GaussianNB(class_alpha=np.nan),
+    ],
+)
+def test_a_bad_setting_is_named(model):
+    with pytest.raises(sp.ModelError, match=repr(model).split("(")[1].split("=")[0]):
+        model.fit(*sample(type(model)))
