@@ -2,6 +2,7 @@ import csv
 import gzip
 import io
 import os
+import re
 import sys
 from pathlib import Path
 
@@ -48,7 +49,8 @@ def model(sepset):
             "--columns text,label",
         ),
         ("a.tsv", TABS, "--layout tabs"),
-        ("a.txt", CSV, "--layout table"),
+        ("a.txt", CSV, ""),
+        ("a.txt", FRAME.to_csv(sep="\t", quoting=csv.QUOTE_ALL), ""),
         ("a.csv", CSV + ",\n,\n", ""),
         ("a.csv", CSV.replace("now, win", "now,\nwin"), ""),
         ("a.csv.gz", "My messages\n\n" + FRAME.to_csv(sep=";"), ""),
@@ -86,6 +88,8 @@ def test_settings_weights_and_numbered_classes(sepset):
         ("a.txt", TABS + "Ham\thi\n", "both 'ham' and 'Ham'"),
         ("a.txt", "kind\tbody\n" + TABS, "line 1: no other line has the label 'kind'"),
         ("a.txt", "".join(f"text {n}\tham\n" for n in range(30)), "30 labels for 30 documents"),
+        ("a.txt", TABS + "ham.\thi\n", "labels 'ham' and 'ham.'"),
+        ("a.csv", 'id,label,text\nx,ham,"a\ny,spam,b"\nz,spam,c\n', "line 2: this quoted text"),
         ("a.txt", "", "no labelled documents"),
         ("a.csv", "label,text\n", "no labelled documents"),
         ("a.csv", CSV + CSV, "line 7: 'label' is the column's name"),
@@ -139,6 +143,14 @@ def test_apply_streams(sepset, model, monkeypatch):
     assert not Path("out.csv").exists()
 
 
+def test_no_row_is_taken_for_a_header_or_swallowed(sepset, model):
+    write("a.txt", "ham\ttext\nspam\twin\n")
+    assert len(records(sepset("classify apply m.sepset a.txt"))) == 2
+    write("a.csv", 'id,text\n1,"win\n2,lunch"\n')
+    assert "--layout table" in sepset("classify apply m.sepset a.csv").error()
+    assert len(records(sepset("classify apply m.sepset a.csv --layout table"))) == 1
+
+
 def test_a_pipe(sepset, model):
     source, sink = os.pipe()
     os.write(sink, b"win\nlunch")
@@ -148,7 +160,10 @@ def test_a_pipe(sepset, model):
     assert [row["prediction"] for row in rows] == ["spam", "ham"]
 
 
-@pytest.mark.parametrize(("name", "text"), [("a.txt", TABS), ("a.csv", CSV)])
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [("a.txt", TABS), ("a.csv", CSV), ("a.txt", CSV), ("a", re.sub(r"(.*)\t(.*)", r"\2\t\1", TABS))],
+)
 def test_labels_are_copied_and_never_read_as_words(sepset, model, name, text):
     write(name, text)
     assert sepset(f"classify apply m.sepset {name} -o out.parquet").status == 0

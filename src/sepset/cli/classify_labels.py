@@ -3,6 +3,7 @@
 from bisect import bisect_right
 from collections.abc import Iterator
 from typing import Any, NamedTuple
+from unicodedata import normalize
 
 import numpy as np
 import pyarrow as pa
@@ -12,6 +13,7 @@ from sepset.arrays import Floats
 from sepset.data.labels import group_codes, labels_in, levels_of
 from sepset.data.weights import as_weights
 from sepset.errors import DataError
+from sepset.model.spelling import folded
 from sepset.model.variable import Variable
 from sepset.text.words.corpus import Corpus, Rows
 
@@ -61,11 +63,23 @@ def training_set(corpus: Corpus, weights: str | None) -> tuple[Any, Any, Floats]
         raise DataError(f"{where(row)}: the document has no label{gap}; label it or remove it")
     classes = levels_of(name, labels[used])
     codes = group_codes(labels[used], classes)
+    _check_alike(corpus, classes)
     _check_classes(corpus, classes, np.bincount(codes), where(int(used.argmax())))
-    whole = len({type(state) for state in classes.states} - {int, bool}) == 0
+    whole = all(isinstance(state, int) for state in classes.states)
     states = np.array(classes.states if whole else list(map(str, classes.states)), object)
     texts = pa.chunked_array([_whole(part.texts) for part in parts])
     return texts.filter(used), states[codes], given[used]
+
+
+def _check_alike(corpus: Corpus, classes: Variable) -> None:
+    firsts: dict[str, object] = {}
+    for label in classes.states:
+        first = firsts.setdefault(folded(normalize("NFKC", str(label))).rstrip("."), label)
+        if first != label:
+            raise DataError(
+                f"{corpus.file} has the labels {first!r} and {label!r}; write them alike if they "
+                "are one class, or else give them clearly different names"
+            )
 
 
 def _check_classes(corpus: Corpus, classes: Variable, sizes: Any, first: str) -> None:

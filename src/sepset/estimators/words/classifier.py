@@ -122,11 +122,14 @@ class TextClassifier(Stored, ClassifierMixin, BaseEstimator):  # type: ignore[mi
 
     def explain(self, X: Any, label: Any = None, against: Any = None) -> list[WordExplanation]:
         """For each document, the odds of two classes as a product over its words."""
-        ngrams, _, vocabulary, bayes = self._fit
+        ngrams, family, vocabulary, bayes = self._fit
         documents = _gathered(X, "explain")
         rows = as_sparse(self._counts(documents), vocabulary)
-        terms = numbered_terms(documents, ngrams, vocabulary)
-        return list(map(in_words, bayes.explain(rows, label, against), terms))
+        # Until its absent words are merged, a Bernoulli explanation is as long as the vocabulary.
+        singly = (rows[at : at + 1] for at in range(len(documents)))
+        parts = singly if family == "bernoulli" else [rows]
+        by_column = (each for part in parts for each in bayes.explain(part, label, against))
+        return list(map(in_words, by_column, numbered_terms(documents, ngrams, vocabulary)))
 
     def word_counts(self, X: Any) -> Any:
         """A sparse array of documents by `get_feature_names_out()`."""

@@ -64,13 +64,10 @@ class Corpus:
         kind, self.wanted = file_kind(path), wanted
         if wanted.layout is None and Path(path.name.lower().removesuffix(".gz")).suffix in _OTHERS:
             raise FormatError(f"{path} is no table or plain text; use CSV, Parquet or text lines")
-        is_table = kind.suffix in _TABLES or path.is_dir()
         self.assumed = False  # whether nothing says that the lines are label TAB text
-        if wanted.layout == "table" or (wanted.layout is None and is_table):
-            self._source = self._table(path)
-        else:
-            self._source = self._plain(PlainFile(TextFile(path, kind.gzipped)))
-        self._quoted = wanted.layout is None and is_table and kind.separator is not None
+        plain = self._as_plain(path)
+        self._source = self._table(path) if plain is None else self._plain(plain)
+        self._quoted = wanted.layout is None and plain is None and kind.separator is not None
         self.names, self.file = list(self._source.names), self._source.label
         self.text, self.typed = self.position(wanted.text, "--text-column"), is_typed(path)
 
@@ -90,20 +87,35 @@ class Corpus:
             yield rows
             start += piece.rows
 
+    def _as_plain(self, path: Path) -> PlainFile | None:
+        """None for a table."""
+        kind, (text, label, _, layout, _, _) = file_kind(path), self.wanted
+        if layout == "table" or (layout is None and (kind.suffix in _TABLES or path.is_dir())):
+            return None
+        file = PlainFile(TextFile(path, kind.gzipped))
+        is_csv = {folded(text), folded(label)} <= set(map(folded, file.first_cells(",;|")))
+        return None if layout is None and is_csv else file
+
     def _plain(self, file: PlainFile) -> Source:
         text, label, labelled, layout, columns, classes = self.wanted
-        first = file.first_cells()
-        named = len(first) > 1 and folded(text) in map(folded, first)
-        if columns is None:
-            header = named and (folded(label) in map(folded, first) or not labelled)
-        else:
-            header = list(map(folded, first)) == list(map(folded, columns))
-        has_tabs = labelled or header or columns or file.starts_a_line(set(map(folded, classes)))
+        first, known = file.first_cells(), set(map(folded, classes))
+        header = self._is_header(list(map(folded, first)), known)
+        leads, trails = file.has_label(0, known), file.has_label(-1, known)
+        has_tabs = labelled or header or columns or leads or trails
         if layout == "lines" or (layout is None and not has_tabs):
             return file.lines(text)
         self.assumed = not header and columns is None and layout is None
-        names = first if header else columns or [label, text]
+        usual = [text, label] if trails and not leads else [label, text]
+        names = first if header else columns or usual
         return file.tabs(names, _position(text, "--text-column", names, "the file"), header)
+
+    def _is_header(self, cells: list[str], labels: set[str]) -> bool:
+        text, label, labelled, _, columns, _ = self.wanted
+        if columns is not None:
+            return cells == list(map(folded, columns))
+        if len(cells) < 2 or folded(text) not in cells:
+            return False
+        return folded(label) in cells or (not labelled and labels.isdisjoint(cells))
 
     def _table(self, path: Path) -> Source:
         wanted = self.wanted
@@ -142,9 +154,12 @@ def _distinct(column: pa.Array | pa.ChunkedArray) -> list[str]:
 def _refuse_swallowed(rows: Rows, text: int, labels: Collection[str]) -> None:
     """Two stray quotes can make one valid cell of all the rows between them."""
     column = rows.texts(text)
-    label = "|".join(re.sub(r"([^\w\x80-\U0010ffff])", r"\\\1", each[:100]) for each in labels)
-    patterns = [r"[\r\n][^\r\n\t]+\t", r"\t[^\r\n\t]+[\r\n]"]
-    patterns += [rf"[\r\n](?:{label})[,;|]", rf"[,;|](?:{label})[\r\n]"] if labels else []
+    if not pc.any(pc.match_substring_regex(column, r"[\r\n]")).as_py():
+        return
+    some = sorted(each[:100] for each in labels)[:200]  # A pattern's size is limited.
+    label = "|".join(re.sub(r"([^\w\x80-\U0010ffff])", r"\\\1", each) for each in some)
+    patterns = [r"[\r\n][^\r\n\t]+\t", r"\t[^\r\n\t]+[\r\n]", r"[\r\n]\d+[,;|][^\d\s]"]
+    patterns += [rf"[\r\n](?:.*[,;|])?(?:{label})[,;|]", rf"[,;|](?:{label})[\r\n]"] * bool(some)
     row = pc.index(pc.match_substring_regex(column, "|".join(patterns)), True).as_py()
     if row >= 0:
         raise FormatError(

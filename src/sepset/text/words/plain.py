@@ -1,5 +1,6 @@
-"""Text files in which a line is a row, and quotes mean nothing."""
+"""Text files in which a line is a row, whatever quotes it holds."""
 
+import re
 from collections.abc import Container, Iterator, Sequence
 from itertools import chain
 
@@ -21,12 +22,14 @@ class PlainFile:
         self._batches = chain([first], batches)
         self.top: list[str] = first[1][:1000].to_pylist()
 
-    def first_cells(self) -> list[str]:
-        return next((line.split("\t") for line in self.top if line.strip()), [])
+    def first_cells(self, separators: str = "\t") -> list[str]:
+        line = next((line for line in self.top if line.strip()), "")
+        return [cell.strip('"') for cell in re.split(f"[{separators}]", line)]
 
-    def starts_a_line(self, labels: Container[str]) -> bool:
-        """Whether one of these folded labels and a tab start a line near the top."""
-        return any(folded(line.partition("\t")[0]) in labels for line in self.top if "\t" in line)
+    def has_label(self, place: int, labels: Container[str]) -> bool:
+        """Whether a line near the top has tabs, and one of these folded labels in this place."""
+        rows = (line.split("\t") for line in self.top if "\t" in line)
+        return any(folded(cells[place].strip('"')) in labels for cells in rows)
 
     def lines(self, name: str) -> Source:
         """A blank line is an empty document, so that answers line up with the file."""
@@ -60,7 +63,13 @@ class PlainFile:
                     f"expected {' TAB '.join(names)}, but found {widths[row] - 1} tabs; each "
                     "document must be on one line",
                 )
-            yield _piece([pc.list_element(cells, at) for at in range(len(names))], numbers)
+            columns = [pc.list_element(cells, at) for at in range(len(names))]
+            yield _piece([c if at == text else _bare(c) for at, c in enumerate(columns)], numbers)
+
+
+def _bare(cells: pa.Array) -> pa.Array:
+    """Some programs put quotes around every label."""
+    return pc.replace_substring_regex(cells, '^"([^"]*)"$', r"\1")
 
 
 def _lines(chunk: Chunk) -> tuple[int, pa.Array]:

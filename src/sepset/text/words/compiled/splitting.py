@@ -100,6 +100,9 @@ def spell(
                     count += 1
                 letters[np.uint64(size)] = piece & _CODE
                 size, before, marks = size + 1, kind, 0
+            if before == LETTER:
+                copied = _copy_plain_letters(text, at, end, alphabet.pieces, letters, size)
+                at, size, marks = at + copied, size + copied, 0 if copied else marks
         if size > opened:
             letters[size] = _SPACE
             size += 1
@@ -127,6 +130,21 @@ def list_terms(
                 count += 1
             unit += 1
         rows[row] = count
+
+
+@inlined
+def _copy_plain_letters(
+    text: Bytes, at: int, end: int, pieces: Letters, letters: Letters, size: int
+) -> int:
+    """A short cut through the rest of a word, as far as it is ASCII."""
+    copied = 0
+    while at + copied < end:
+        byte = text[np.uint64(at + copied)]
+        if byte >= 0x80 or pieces[byte] >> KIND_SHIFT != LETTER:
+            break
+        letters[np.uint64(size + copied)] = pieces[byte] & _CODE
+        copied += 1
+    return copied
 
 
 @inlined
