@@ -90,6 +90,7 @@ def test_settings_weights_and_numbered_classes(sepset):
         ("a.txt", "".join(f"text {n}\tham\n" for n in range(30)), "30 labels for 30 documents"),
         ("a.txt", TABS + "ham.\thi\n", "labels 'ham' and 'ham.'"),
         ("a.csv", 'id,label,text\nx,ham,"a\ny,spam,b"\nz,spam,c\n', "line 2: this quoted text"),
+        ("a.txt", TABS.replace("\t", "\t7\t"), "has 3 columns"),
         ("a.txt", "", "no labelled documents"),
         ("a.csv", "label,text\n", "no labelled documents"),
         ("a.csv", CSV + CSV, "line 7: 'label' is the column's name"),
@@ -162,7 +163,12 @@ def test_a_pipe(sepset, model):
 
 @pytest.mark.parametrize(
     ("name", "text"),
-    [("a.txt", TABS), ("a.csv", CSV), ("a.txt", CSV), ("a", re.sub(r"(.*)\t(.*)", r"\2\t\1", TABS))],
+    [
+        ("a.txt", TABS),
+        ("a.csv", CSV),
+        ("a.txt", CSV),
+        ("a", re.sub(r"(.*)\t(.*)", r"\2\t\1", TABS)),
+    ],
 )
 def test_labels_are_copied_and_never_read_as_words(sepset, model, name, text):
     write(name, text)

@@ -105,6 +105,8 @@ class Corpus:
         if layout == "lines" or (layout is None and not has_tabs):
             return file.lines(text)
         self.assumed = not header and columns is None and layout is None
+        if self.assumed:
+            file.refuse_more_columns()
         usual = [text, label] if trails and not leads else [label, text]
         names = first if header else columns or usual
         return file.tabs(names, _position(text, "--text-column", names, "the file"), header)

@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 
 from sepset.data.source import Piece, Source, filled_pieces
 from sepset.data.text import Chunk, TextFile
+from sepset.errors import FormatError
 from sepset.model.spelling import folded
 
 
@@ -30,6 +31,15 @@ class PlainFile:
         """Whether a line near the top has tabs, and one of these folded labels in this place."""
         rows = (line.split("\t") for line in self.top if "\t" in line)
         return any(folded(cells[place].strip('"')) in labels for cells in rows)
+
+    def refuse_more_columns(self) -> None:
+        """Tabs in a text are rare. The same number on every line are columns."""
+        tabs = [line.count("\t") for line in self.top if line.strip()]
+        if len(tabs) > 1 and min(tabs) == max(tabs) > 1:
+            raise FormatError(
+                f"{self._file.path} has {tabs[0] + 1} columns; name them, as in --columns "
+                "id,label,text, or pass --layout tabs if all but the first are text"
+            )
 
     def lines(self, name: str) -> Source:
         """A blank line is an empty document, so that answers line up with the file."""
