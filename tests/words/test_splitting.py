@@ -74,9 +74,9 @@ def test_each_character_of_the_common_scripts_against_the_oracle():
         assert terms(text) == oracle.terms(text)
 
 
-def test_a_heap_of_marks_stays_one_word():
+def test_a_heap_of_marks_is_cut_short():
     (word,) = terms("a" + "\u0301\u0323" * 2000)
-    assert len(unicodedata.normalize("NFD", word)) == 4001
+    assert len(unicodedata.normalize("NFD", word)) == 31
 
 
 def counted(texts, ngrams=1):

@@ -22,7 +22,7 @@ GAP, LETTER, MARK, UNSPACED, SYMBOL, FLAG, JOINER = range(7)
 KIND_SHIFT, RANK_SHIFT, PAGE_SHIFT = 29, 21, 7
 PAGE = 1 << PAGE_SHIFT
 ZERO_WIDTH_JOINER = 0x200D
-MOST_MARKS = 30  # Put in order at a time, as in Unicode's stream-safe text.
+MOST_MARKS = 30  # On a letter, as in Unicode's stream-safe text. Sorting more is quadratic.
 
 _CODE = (1 << RANK_SHIFT) - 1
 _SPACE, _SMALL_I, _DOT_ABOVE = 0x20, 0x69, 0x307
@@ -168,11 +168,12 @@ def _pieces(alphabet: Alphabet, code: int) -> tuple[int, int]:
 def _add_mark(piece: int, letters: Letters, size: int, ranks: Bytes, marks: int) -> tuple[int, int]:
     """Put a mark in Unicode's order among the last few `marks`, whose `ranks` are kept."""
     code, rank = piece & _CODE, (piece >> RANK_SHIFT) & 0xFF
-    if rank == 0 or marks == MOST_MARKS:
+    if rank == 0:
         letters[size] = code
         return size + 1, 0
     first = size - marks
-    if code == _DOT_ABOVE and letters[first - 1] == _SMALL_I:  # Turkish İ folds to i and a dot.
+    is_own_dot = code == _DOT_ABOVE and letters[first - 1] == _SMALL_I  # as Turkish İ folds
+    if is_own_dot or marks == MOST_MARKS:
         return size, marks
     place = marks
     while place > 0 and ranks[place - 1] > rank:
