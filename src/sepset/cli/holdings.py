@@ -52,5 +52,5 @@ def _cell(value: Any, most: int = 20) -> str:
         value = [f"{key}={member}" for key, member in value.items()]
     if isinstance(value, list):
         more = f" and {len(value) - most:,} more" if len(value) > most else ""
-        return ", ".join(map(str, value[:most])) + more
+        return ", ".join(map(str, value[:most])) + more or "none"
     return f"{value:,}" if type(value) is int else str(value)
