@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterable, Iterator
-from itertools import compress
 from typing import Any, Self
 
 import numpy as np
@@ -21,7 +20,7 @@ from sepset.learning.chains.model import Corpus, Rows, Weights
 from sepset.learning.chains.training import Settings, train
 from sepset.model.factor import Factor
 from sepset.network import MarkovNetwork
-from sepset.text.attributes import Attributes, Encoded, in_order
+from sepset.text.attributes.numbering import Attributes, in_order
 
 Sentence = Iterable[Any]
 """Each token's features: a dict, which may be nested, or a list of names."""
@@ -72,14 +71,14 @@ class ChainCRF(Stored, BaseEstimator):  # type: ignore[misc]
         if (X_dev is None) != (y_dev is None):
             raise DataError("give both X_dev and y_dev, or neither")
         settings, attributes = settings_from(self.get_params()), Attributes()
-        offsets, *tokens = _encoded(X, attributes)
-        labels, names = coding.flattened(y, offsets), attributes.names
+        offsets, *tokens = attributes.encoded(X, grow=True)
+        labels = coding.flattened(y, offsets)
         classes = coding.distinct(labels)
         codes = coding.codes_of(labels, classes)
-        corpus = Corpus(Rows._make(tokens), offsets, codes, len(names), len(classes))
+        corpus = Corpus(Rows._make(tokens), offsets, codes, len(attributes), len(classes))
         trained = train(corpus, settings, report=_print_progress if self.verbose else None)
         used, self._weights = trained.weights.without_unused()
-        self._attributes, self.classes_ = Attributes(compress(names, used.tolist())), classes
+        self._attributes, self.classes_ = attributes.only(used), classes
         self.n_iter_, self.converged_ = len(trained.objectives) - 1, trained.converged
         self.objective_ = trained.objectives[-1]
         self.dev_score_ = None if X_dev is None or y_dev is None else self.score(X_dev, y_dev)
@@ -182,7 +181,7 @@ class ChainCRF(Stored, BaseEstimator):  # type: ignore[misc]
 
     def _scores(self, X: Iterable[Sentence]) -> tuple[Floats, Ints]:
         self._check_fitted()
-        offsets, *tokens = _encoded(X, self._attributes)
+        offsets, *tokens = self._attributes.encoded(X)
         return self._weights.scores(Rows._make(tokens)), offsets
 
     def _chains(self, X: Iterable[Sentence], given: Iterable[Given] | None) -> Chains:
@@ -225,10 +224,6 @@ class ChainCRF(Stored, BaseEstimator):  # type: ignore[misc]
         self.n_iter_, self.objective_ = entry["iterations"].whole(), entry["objective"].number()
         self.converged_ = entry["converged"].of_type(bool)
         return self
-
-
-def _encoded(X: Iterable[Sentence], attributes: Attributes) -> Encoded:
-    return attributes.encoded(in_order(X, "X", "sentences"))
 
 
 def _for_one(given: Given) -> list[Given] | None:

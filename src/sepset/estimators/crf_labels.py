@@ -9,7 +9,7 @@ import numpy as np
 
 from sepset.arrays import Codes, Floats, Ints
 from sepset.errors import DataError, UnknownName, suggest
-from sepset.text.attributes import in_order
+from sepset.text.attributes.numbering import in_order
 
 Label = str | int
 Given = Mapping[int, Any] | Iterable[Any] | None

@@ -1,0 +1,1 @@
+"""Tokens' features, as python-crfsuite takes them, to numbered attributes."""

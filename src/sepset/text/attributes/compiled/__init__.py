@@ -1,0 +1,1 @@
+"""The kernel that reads feature dicts in place."""
