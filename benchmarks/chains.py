@@ -2,22 +2,24 @@
 
 import statistics
 import tempfile
-from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 import pycrfsuite
 
 import sepset as sp
-from benchmarks.timing import Table, median_seconds, seconds
+from benchmarks.timing import Table, seconds
 from benchmarks.workload import DATA
 from sepset.estimators import ChainCRF
 from sepset.text.conll import read_conll
 from sepset.text.entities import entity_scores
 
 BASELINE = {"c2": 0.1, "max_iterations": 100}
-SETTINGS = (BASELINE, {"c1": 0.1, **BASELINE})
-REPEATS = 3
+SETTINGS = {
+    "to convergence": {"c2": 0.1},
+    "100 iterations": BASELINE,
+    "100 iterations, c1 = 0.1": {"c1": 0.1, **BASELINE},
+}
 
 
 class Split(NamedTuple):
@@ -87,11 +89,11 @@ def crfsuite_tagger(path):
 def against_crfsuite(_):
     with tempfile.TemporaryDirectory() as folder:
         path, splits = Path(folder) / "model.crfsuite", corpora()
-        headings = "corpus", "c1", "CRFsuite", "1 thread", "ratio", "2 threads", "ratio"
+        headings = "corpus", "stop", "CRFsuite", "1 thread", "ratio", "2 threads", "ratio"
         table = Table("Training, s", *headings, "objective: theirs, ours", "F1: theirs, ours")
         for name, (train, test) in splits.items():
-            for settings in SETTINGS:
-                table.add(name, str(settings.get("c1", 0)), *training(train, test, settings, path))
+            for stop, settings in SETTINGS.items():
+                table.add(name, stop, *training(train, test, settings, path))
         table = Table("Prediction, µs a token", "corpus", "call", "CRFsuite", "sepset", "ratio")
         for name, (train, test) in splits.items():
             for row in prediction(train, test, path):
@@ -108,8 +110,8 @@ def training(train, test, settings, path):
         with sp.limits(threads=threads):
             crf.fit(X, train.tags)
 
-    crf.fit(X[:50], train.tags[:50])  # Loads the kernels.
-    peer, one, two = median_seconds([theirs, partial(ours, 1), partial(ours, 2)], REPEATS)
+    ChainCRF(**settings).fit(X[:50], train.tags[:50])  # Loads the kernels.
+    peer, one, two = seconds(theirs), seconds(ours, 1), seconds(ours, 2)
     guesses = map(crfsuite_tagger(path).tag, test.features()), crf.predict(test.features())
     f1 = ", ".join(f"{entity_scores(test.tags, tags).f1:.3f}" for tags in guesses)
     return peer, one, peer / one, two, peer / two, f"{objectives[0]:.3f}, {crf.objective_:.3f}", f1
@@ -134,7 +136,7 @@ def prediction(train, test, path):
         "`predict_marginals`": (each(their_marginals), crf.predict_marginals),
     }
     for call, pair in calls.items():
-        rounds = [[seconds(function, test.features()) for function in pair] for _ in range(9)]
+        rounds = [[seconds(function, test.features()) for function in pair] for _ in range(5)]
         theirs, ours = (1e6 * statistics.median(ts) / tokens for ts in zip(*rounds, strict=True))
         yield call, theirs, ours, theirs / ours
 

@@ -9,6 +9,7 @@ import sepset as sp
 from sepset.learning.chains.features import Allowed, features_of
 from sepset.learning.chains.loss import Loss
 from sepset.learning.chains.model import Corpus, Rows
+from sepset.learning.chains.team import Team
 from sepset.learning.chains.training import Settings, train
 
 
@@ -37,7 +38,7 @@ def allowed_for(labels, forbids=True):
 def test_loss_matches_enumeration_and_gradient_matches_differences(labels, forbids, every, spread):
     corpus = corpus_of([3, 0, 1, 4, 2, 3], labels)
     features = features_of(corpus, allowed_for(labels, forbids), bool(every), bool(every))
-    loss = Loss(corpus, features)
+    loss = Loss(corpus, features, Team(1))
     vector = np.random.default_rng(1).normal(0, spread, len(loss.totals))
     value, gradient = loss(vector)
     weights, expected = features.weights(vector), 0.0

@@ -1,38 +1,37 @@
 """Minus the log likelihood, and its gradient, summed over shards in an order fixed by the data."""
 
+import math
 from itertools import pairwise
 
 import numpy as np
 from scipy.sparse import csr_array
 
-from sepset.arrays import Floats, Ints
+from sepset.arrays import Floats
 from sepset.engine.chains.decoding import Chains
 from sepset.engine.lanes import LANES, empty_lanes
-from sepset.inference.parallel import ordered_map
 from sepset.learning.chains.features import Features, kept
 from sepset.learning.chains.kernels.expectation import Area, Links, Shard, Work, add_at, expect
 from sepset.learning.chains.kernels.rows import Rows, renumber
 from sepset.learning.chains.kernels.vectors import dot
 from sepset.learning.chains.model import Corpus
-from sepset.limits import current_limits
+from sepset.learning.chains.team import Team
 
 _SHARD_TOKENS = 2048
 _MOST_SHARDS = 256
-_SHARDS_A_TASK = 16
 
 
 class Loss:
     """A function of the weights, padded with zeros to `size`."""
 
-    def __init__(self, corpus: Corpus, features: Features) -> None:
-        self._features, self._labels = features, corpus.label_count
+    def __init__(self, corpus: Corpus, features: Features, team: Team) -> None:
+        self._team, self._features, self._labels = team, features, corpus.label_count
         self._width = -(-self._labels // LANES) * LANES
         self._shards = _shards(corpus, features.states, self._width)
         self.totals = np.pad(totals := features.totals, (0, -len(totals) % LANES))
         self._links = len(corpus.labels) - np.count_nonzero(np.diff(corpus.offsets))
         self._pairs = np.empty((len(self._shards), self._labels, self._width))
         self._log_totals = np.empty(len(self._shards))
-        self._idle: list[Work] = []
+        self._work = [self._workspace() for _ in range(min(team.size, len(self._shards)))]
 
     def __call__(self, weights: Floats) -> tuple[float, Floats]:
         transitions = self._features.transitions(weights)
@@ -50,21 +49,15 @@ class Loss:
         factors = np.exp(transitions)
         links = Links(self._features.starts, self._in_lanes(factors), self._in_lanes(factors.T))
 
-        def run(numbers: Ints) -> None:
-            work = self._workspace()
-            for n in numbers.tolist():
-                pairs = self._pairs[n].reshape(-1, LANES)
-                self._log_totals[n] = expect(self._shards[n], weights, links, work, pairs)
-                if np.isfinite(self._log_totals[n]):
-                    pairs *= links.behind
-                else:
-                    self._expect_in_logs(n, weights, transitions)
-            self._idle.append(work)
+        def run(n: int, thread: int) -> None:
+            pairs = self._pairs[n].reshape(-1, LANES)
+            self._log_totals[n] = expect(self._shards[n], weights, links, self._work[thread], pairs)
+            if math.isfinite(self._log_totals[n]):
+                pairs *= links.behind
+            else:
+                self._expect_in_logs(n, weights, transitions)
 
-        count = len(self._shards)
-        threads = min(current_limits().threads, count)
-        tasks = np.array_split(np.arange(count), threads * -(-count // (threads * _SHARDS_A_TASK)))
-        list(ordered_map(run, tasks, threads))
+        self._team.each(run, len(self._shards))
 
     def _expect_in_logs(self, n: int, weights: Floats, transitions: Floats) -> None:
         shard = self._shards[n]
@@ -91,13 +84,10 @@ class Loss:
         return Area(lanes, lanes.ravel())
 
     def _workspace(self) -> Work:
-        try:
-            return self._idle.pop()
-        except IndexError:
-            longest = max(np.diff(shard.offsets).max() for shard in self._shards)
-            table = self._area(max(shard.attributes for shard in self._shards))
-            tokens = self._area(max(shard.offsets[-1] for shard in self._shards))
-            return Work(table, tokens, self._area(longest), np.empty(longest), self._area(3))
+        longest = max(np.diff(shard.offsets).max() for shard in self._shards)
+        table = self._area(max(shard.attributes for shard in self._shards))
+        tokens = self._area(max(shard.offsets[-1] for shard in self._shards))
+        return Work(table, tokens, self._area(longest), np.empty(longest), self._area(3))
 
 
 def shard_count(tokens: int) -> int:

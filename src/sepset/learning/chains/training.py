@@ -13,6 +13,7 @@ from sepset.learning.chains.kernels.vectors import dot
 from sepset.learning.chains.lbfgs import Descent, Point
 from sepset.learning.chains.loss import Loss, shard_count
 from sepset.learning.chains.model import Corpus, Weights
+from sepset.learning.chains.team import Team
 from sepset.limits import current_limits, readable_bytes
 
 _LEAST_UNIT = 1e-100  # Its square is still a number.
@@ -62,22 +63,25 @@ def train(
     )
     every = settings.all_possible_states, settings.all_possible_transitions
     features = features_of(corpus, allowed, *every, settings.min_freq)
-    loss = Loss(corpus, features)
-    units, c1, c2 = _units(corpus, features, len(loss.totals)), settings.c1, settings.c2
+    with Team(current_limits().threads) as team:
+        objectives: list[float] = []
+        for iteration, point in enumerate(_descent(corpus, features, settings, team).points()):
+            objectives.append(point.value)
+            if report:
+                report(iteration, point.value)
+            converged = _has_converged(point, objectives, settings)
+            if converged or iteration == settings.max_iterations:
+                return Trained(features.weights(point.weights), objectives, converged)
+    return Trained(features.weights(point.weights), objectives, converged=True)
+
+
+def _descent(corpus: Corpus, features: Features, settings: Settings, team: Team) -> Descent:
+    loss, c1, c2 = Loss(corpus, features, team), float(settings.c1), float(settings.c2)
+    units = _units(corpus, features, len(loss.totals))
     # A feature's curvature starts in proportion to its count, and falls as its tokens are fitted.
     # The square root of the count suits the whole descent better than the count or a constant.
     scales = 1 / (2 * c2 + units**2 * np.sqrt(1 + np.abs(loss.totals) / units))
-    descent = Descent(loss, scales, units, float(c1), float(c2), settings.num_memories)
-    objectives: list[float] = []
-    for iteration, point in enumerate(descent.points()):
-        objectives.append(point.value)
-        if report:
-            report(iteration, point.value)
-        if _has_converged(point, objectives, settings):
-            break
-        if iteration == settings.max_iterations:
-            return Trained(features.weights(point.weights), objectives, False)
-    return Trained(features.weights(point.weights), objectives, True)
+    return Descent(loss, scales, units, c1, c2, settings.num_memories)
 
 
 def _check_memory(corpus: Corpus, settings: Settings) -> None:
