@@ -273,6 +273,7 @@ def test_a_saved_model_is_the_same(crf, tmp_path):
     [
         ("settings", lambda old: old | {"c2": -1}),
         ("settings", lambda old: old | {"c3": 1}),
+        ("settings", lambda old: old | {"c1": 10**400}),
         ("classes", lambda old: old[:1] * 3),
         ("attributes", lambda old: old[:1] * len(old)),
         ("counts", lambda old: old + 9),

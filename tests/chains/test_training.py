@@ -70,3 +70,20 @@ def test_forbidden_labellings_stay_forbidden():
     corpus.labels[11:13] = 0, 2
     with pytest.raises(sp.DataError, match="token 2 in sentence 2 is forbidden"):
         train(corpus, Settings(), *allowed_for(3))
+
+
+def test_shards_add_up():
+    """Copies of a corpus are cut into several shards, and multiply its loss and gradient."""
+    one, copies = corpus_of([3, 0, 1, 7, 2], 3), 500
+
+    def repeated(bounds):
+        return np.append(0, np.tile(np.diff(bounds), copies).cumsum())
+
+    starts, columns, values = one.tokens
+    tokens = Rows(repeated(starts), np.tile(columns, copies), np.tile(values, copies))
+    many = Corpus(tokens, repeated(one.offsets), np.tile(one.labels, copies), *one[3:])
+    with Team(2) as team:
+        losses = [Loss(corpus, features_of(corpus, allowed_for(3)), team) for corpus in (one, many)]
+        vector = np.random.default_rng(0).normal(size=len(losses[0].totals))
+        small, large = (np.append(*loss(vector)) for loss in losses)
+    assert_allclose(large, copies * small, rtol=1e-10)

@@ -1,7 +1,7 @@
 """A linear-chain conditional random field, with sklearn-crfsuite's interface."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import Any, Self
 
 import numpy as np
@@ -9,24 +9,22 @@ from sklearn.base import BaseEstimator
 
 from sepset.arrays import Floats, Ints
 from sepset.engine.chains.decoding import Chains
-from sepset.errors import DataError, TooLarge
+from sepset.errors import DataError
 from sepset.estimators import crf_labels as coding
 from sepset.estimators.base import NotFitted
 from sepset.estimators.crf_labels import Given, Label
+from sepset.estimators.crf_network import network_of
 from sepset.estimators.crf_settings import settings_from
+from sepset.estimators.crf_states import read_states, states_document
 from sepset.estimators.stored import Stored
 from sepset.formats.native.entries import Entry, plain
 from sepset.learning.chains.model import Corpus, Rows, Weights
 from sepset.learning.chains.training import Settings, train
-from sepset.model.factor import Factor
 from sepset.network import MarkovNetwork
 from sepset.text.attributes.numbering import Attributes, in_order
 
 Sentence = Iterable[Any]
 """Each token's features: a dict, which may be nested, or a list of names."""
-
-_WIDEST_LOG = 300.0
-_MOST_PIECES = 10_000
 
 
 class ChainCRF(Stored, BaseEstimator):  # type: ignore[misc]
@@ -92,7 +90,7 @@ class ChainCRF(Stored, BaseEstimator):  # type: ignore[misc]
         return coding.by_sentence(coding.labels_of(chains.best(), self.classes_), chains.offsets)
 
     def predict_single(self, xseq: Sentence, given: Given = None) -> list[Label]:
-        return self.predict([xseq], _for_one(given))[0]
+        return coding.labels_of(self._chains([xseq], _for_one(given)).best(), self.classes_)
 
     def predict_marginals(
         self, X: Iterable[Sentence], given: Iterable[Given] | None = None
@@ -114,7 +112,8 @@ class ChainCRF(Stored, BaseEstimator):  # type: ignore[misc]
         if not isinstance(k, int | np.integer) or k < 1:
             raise DataError(f"k must be a whole number from 1 up, not {k!r}")
         paths, log_probs = self._chains([xseq], _for_one(given)).k_best(0, int(k))
-        return list(zip(coding.labels_of(paths, self.classes_), log_probs.tolist(), strict=True))
+        labellings = [coding.labels_of(path, self.classes_) for path in paths]
+        return list(zip(labellings, log_probs.tolist(), strict=True))
 
     def span_probability(
         self, xseq: Sentence, start: int, labels: Iterable[Label], given: Given = None
@@ -141,14 +140,7 @@ class ChainCRF(Stored, BaseEstimator):  # type: ignore[misc]
 
     def to_network(self, xseq: Sentence) -> MarkovNetwork:
         """One sentence's chain, with the variables y0, y1, ... for its labels."""
-        scores, _ = self._scores([xseq])
-        names = [f"y{position}" for position in range(len(scores))]
-        factors: list[Factor] = []
-        for position, row in enumerate(scores):
-            factors += _factors(names[position : position + 1], row)
-            if position:
-                factors += _factors(names[position - 1 : position + 1], self._weights.transitions)
-        return MarkovNetwork(dict.fromkeys(names, self.classes_), *factors)
+        return network_of(self._scores([xseq])[0], self._weights.transitions, self.classes_)
 
     @property
     def attributes_(self) -> list[str]:
@@ -191,14 +183,12 @@ class ChainCRF(Stored, BaseEstimator):  # type: ignore[misc]
         return Chains(scores, offsets, self._weights.transitions)
 
     def _document(self) -> dict[str, Any]:
-        settings, states = settings_from(self.get_params())._asdict(), self._weights.states
+        settings = settings_from(self.get_params())._asdict()
         return {
             "settings": {n: plain(v) for n, v in settings.items() if getattr(self, n) is not None},
             "classes": self.classes_,
             "attributes": self.attributes_,
-            "counts": np.diff(states.starts),
-            "labels": states.columns,
-            "weights": states.values,
+            **states_document(self._weights.states),
             "transitions": self._weights.transitions,
             "iterations": self.n_iter_,
             "converged": self.converged_,
@@ -219,7 +209,9 @@ class ChainCRF(Stored, BaseEstimator):  # type: ignore[misc]
             raise entry["classes"].fault("must list distinct labels")
         if len(set(names)) < len(names):
             raise entry["attributes"].fault("must be distinct")
-        self._weights = _read_weights(entry, len(names), len(classes))
+        states = read_states(entry, len(names), len(classes))
+        transitions = entry["transitions"].reals((len(classes), len(classes)))
+        self._weights = Weights(states, transitions, np.zeros(len(classes)))
         self._attributes, self.classes_ = Attributes(names), classes
         self.n_iter_, self.objective_ = entry["iterations"].whole(), entry["objective"].number()
         self.converged_ = entry["converged"].of_type(bool)
@@ -232,22 +224,3 @@ def _for_one(given: Given) -> list[Given] | None:
 
 def _print_progress(iteration: int, objective: float) -> None:
     print(f"iteration {iteration}: objective {objective:.6f}", flush=True)
-
-
-def _factors(scope: list[str], logs: Floats) -> Iterator[Factor]:
-    """exp(logs), as several equal factors if one would overflow or round to 0."""
-    widest = float(np.abs(logs).max())
-    if not widest < _WIDEST_LOG * _MOST_PIECES:
-        raise TooLarge(f"a score of {widest:.3g} is too large for a factor; scale the features")
-    pieces = int(widest // _WIDEST_LOG) + 1
-    yield from [Factor(scope, np.exp(logs / pieces))] * pieces
-
-
-def _read_weights(entry: Entry, attributes: int, labels: int) -> Weights:
-    counts = entry["counts"].positions((attributes,), labels + 1)
-    starts = np.concatenate([[0], counts.cumsum(dtype=np.int64)])
-    columns = entry["labels"].positions((int(starts[-1]),), labels)
-    if (np.diff(np.repeat(np.arange(attributes) * labels, counts) + columns) <= 0).any():
-        raise entry["labels"].fault("must rise within each attribute")
-    states = Rows(starts, columns.copy(), entry["weights"].reals(columns.shape).copy())
-    return Weights(states, entry["transitions"].reals((labels, labels)), np.zeros(labels))

@@ -53,8 +53,8 @@ def codes_of(labels: Iterable[Any], classes: list[Label]) -> Codes:
         raise DataError("a label must be text or a whole number") from None
 
 
-def labels_of(codes: Codes, classes: list[Label]) -> list[Any]:
-    return list(np.array(classes, object)[codes].tolist())
+def labels_of(codes: Codes, classes: list[Label]) -> list[Label]:
+    return [classes[code] for code in codes.tolist()]
 
 
 def by_sentence(items: list[Any], offsets: Ints) -> list[list[Any]]:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping
+from contextlib import suppress
 from numbers import Integral, Real
 from typing import Any
 
@@ -27,7 +28,10 @@ def _checked(name: str, value: Any) -> Any:
         if isinstance(value, Integral | np.bool_) and value in (0, 1):
             return bool(value)
         raise DataError(f"{name} must be True or False, not {value!r}")
-    number = float(value) if isinstance(value, Real) else math.nan
+    number = math.nan
+    if isinstance(value, Real):
+        with suppress(OverflowError):
+            number = float(value)
     if name in _LEAST_WHOLE:
         if number.is_integer() and _LEAST_WHOLE[name] <= number < 2**63:
             return int(number)

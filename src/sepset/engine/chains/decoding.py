@@ -52,7 +52,7 @@ class Chains:
     def best(self) -> Codes:
         """Each token's label on its sentence's most probable path."""
         path = np.empty(len(self._scores), np.int32)
-        work = np.empty((self._lengths.max(initial=0), len(self._links)))
+        work = np.empty_like(self._scores)
         if (failed := passes.viterbi(self._scores, self.offsets, self._links, work, path)) >= 0:
             raise _impossible(failed)
         return path

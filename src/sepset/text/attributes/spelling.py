@@ -30,7 +30,9 @@ def spelt_quickly(tokens: list[Any], room: int) -> Spelt | None:
     while True:
         words, spans = np.empty(8 * room, np.uint32), np.empty((2, room), np.int64)
         values = np.empty(room)
-        count = walk.spell(id(tokens), walk.TYPES, work, words.view(np.uint8), spans, values, ends)
+        count = walk.spell(
+            id(tokens), walk.TYPES, work, (words.view(np.uint8), spans, values, ends)
+        )
         if count == walk.UNUSUAL:
             return None
         if count != walk.NO_ROOM:
@@ -75,7 +77,9 @@ def flattened(features: Any, prefix: str = "", depth: int = 0) -> Iterator[tuple
                 yield name, _number(name, value)
             else:
                 yield from flattened(value, name + ":", depth + 1)
-    elif isinstance(features, Set | list | tuple) or getattr(features, "ndim", 0) == 1:
+    elif isinstance(features, Set | list | tuple) or (
+        type(features) is np.ndarray and features.ndim
+    ):
         names = [(prefix + _text(name), 1.0) for name in features]
         # A set's order changes from run to run, and with it the rounding.
         yield from sorted(names) if isinstance(features, Set) else names
@@ -95,7 +99,7 @@ def _text(name: Any) -> str:
 
 
 def _number(name: str, value: Any) -> float:
-    if not isinstance(value, np.ndarray | np.complexfloating):
+    if hasattr(value, "__float__") and not isinstance(value, np.ndarray | np.complexfloating):
         with suppress(TypeError, ValueError, OverflowError):
             if abs(number := float(value)) <= walk.LARGEST_VALUE:
                 return number

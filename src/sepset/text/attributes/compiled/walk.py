@@ -10,6 +10,10 @@ from sepset.arrays import Floats, Ints
 from sepset.jit import inlined, kernel
 from sepset.text.attributes.compiled import objects as python
 
+Output = tuple[NDArray[np.uint8], Ints, Floats, Ints]
+"""`text`, `spans`, `values` and `ends`. Attribute n is named by the words of `text` from
+`spans[0, n]` to `spans[1, n]`. Token t's attributes stop at `ends[t]`."""
+
 LARGEST_VALUE = 1e100
 DEEPEST = 32
 PAD = 0xFF  # No UTF-8 has this byte.
@@ -25,21 +29,10 @@ WORK = _FRAME * (DEEPEST + 2)
 
 
 @kernel
-def spell(
-    tokens: int,
-    types: Ints,
-    work: Ints,
-    text: NDArray[np.uint8],
-    spans: Ints,
-    values: Floats,
-    ends: Ints,
-) -> int:
-    """Read the list at the address `tokens`. Returns the count of attributes, UNUSUAL or NO_ROOM.
-
-    Attribute n is words `spans[0, n]` to `spans[1, n]` of `text`. Token t's stop at `ends[t]`.
-    """
+def spell(tokens: int, types: Ints, work: Ints, out: Output) -> int:
+    """Read the list at the address `tokens`. Returns the count of attributes, or why not."""
     state = python.take_gil()
-    count = _walk(tokens, types, work, text, spans, values, ends)
+    count = _walk(tokens, types, work, out)
     if python.has_error():
         python.clear_error()
         count = UNUSUAL
@@ -48,17 +41,10 @@ def spell(
 
 
 @inlined
-def _walk(
-    tokens: int,
-    types: Ints,
-    work: Ints,
-    text: NDArray[np.uint8],
-    spans: Ints,
-    values: Floats,
-    ends: Ints,
-) -> int:
+def _walk(tokens: int, types: Ints, work: Ints, out: Output) -> int:
+    text, spans, values, ends = out
     count = end = 0
-    cells, base = python.address_of(work), python.address_of(text)
+    base = python.address_of(text)
     for token in range(len(ends)):
         # The prefix is the names that lead to `holder`. They are already in `text`.
         holder, prefix, prefix_size, depth = python.list_item(tokens, token), 0, 0, 1
@@ -70,9 +56,9 @@ def _walk(
             if kind == types[_LIST] and work[_POSITION] < python.list_size(holder):
                 key = python.list_item(holder, work[_POSITION])
                 work[_POSITION] += 1
-            elif kind == types[_DICT] and python.dict_next(holder, cells, cells + 8, cells + 16):
+            elif kind == types[_DICT] and _next_pair(holder, work):
                 key, value = work[_KEY], work[_VALUE]
-            else:
+            else:  # Go back to the holder's own holder.
                 depth -= 1
                 frame = _FRAME * depth
                 holder, prefix, prefix_size = work[frame + 1], work[frame + 2], work[frame + 3]
@@ -88,7 +74,7 @@ def _walk(
                 end = _append(value, types, work, text, end + 1)
             elif end >= 0 and value and _is_number(value, types):
                 number = python.as_float(value)
-            elif end >= 0 and value:
+            elif end >= 0 and value:  # Go into the value, with this name as its prefix.
                 if depth > DEEPEST:
                     return UNUSUAL
                 frame = _FRAME * depth
@@ -106,6 +92,14 @@ def _walk(
             count += 1
         ends[token] = count
     return count
+
+
+@inlined
+def _next_pair(holder: int, work: Ints) -> bool:
+    cells = python.address_of(work)
+    return bool(
+        python.dict_next(holder, cells + 8 * _POSITION, cells + 8 * _KEY, cells + 8 * _VALUE)
+    )
 
 
 @inlined
