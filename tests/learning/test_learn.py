@@ -104,6 +104,22 @@ def test_a_title_and_any_separator(separator, tmp_path):
     assert sp.learn(path, EDGES).mean_network().table("B") == pytest.approx(B_GIVEN_A)
 
 
+@pytest.mark.parametrize(
+    "text", ["A;B\n1,5;u\n2,5;v", "A\tB\n1,5\tu\n2,5\tv", "A   B\n1.5 u\n2.5 v"]
+)
+def test_any_separator_with_no_name_to_look_for(text, tmp_path):
+    path = written(tmp_path, text, "cases.txt")
+    assert sp.learn(path, []).states("B") == ("u", "v")
+
+
+@pytest.mark.parametrize("above", ["Spring term,,\n,,", "# Exported: today", "sep=,"])
+def test_a_title_is_skipped_with_no_name_to_look_for(above, tmp_path):
+    posterior = sp.learn(written(tmp_path, f"{above}\nA,B,C\nx,u,1\ny,v,2\n"), [])
+    assert (posterior.variables, posterior.diagnostics.cases) == (("A", "B", "C"), 2)
+    with pytest.raises(sp.DataError, match="if it has no header"):
+        sp.learn(written(tmp_path, "x,,\nx,u,1\ny,v,2\n"), [])
+
+
 def test_a_first_row_is_never_lost(tmp_path):
     path = written(tmp_path, "x,u\nx,v\ny,v\nx,v\n")
     for edges in (EDGES, []):

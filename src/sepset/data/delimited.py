@@ -202,6 +202,9 @@ def _dialect(file: TextFile, lines: list[str], usual: str, expected: Expected) -
     fits = {dialect: _fit(dialect.top_rows(lines), expected) for dialect in dialects}
     best, spaced = max(dialects, key=fits.__getitem__), _Dialect(file, _SPACES)
     # Spaces come last, because they also split titles, names and states.
+    if expected.nameless and expected.columns is None:
+        alone = not fits[best].several and _fit(spaced.top_rows(lines), expected).rectangular
+        return spaced if alone else best
     if fits[best].expected or not _fit(spaced.top_rows(lines), expected).expected:
         return best
     return spaced

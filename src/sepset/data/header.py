@@ -1,7 +1,8 @@
 """Which row of a text file or a sheet is its header.
 
 Nothing is guessed from the look of the cells, since a wrong guess would lose a case. The header
-is the row that holds the names that the caller expects, or else the first row.
+is the row that holds the names that the caller expects, or else the first row. Where no name is
+expected, a row that is far shorter than the table is a title.
 """
 
 from collections.abc import Callable, Sequence
@@ -23,6 +24,8 @@ class Expected(NamedTuple):
     # Whether a text is plainly a column's name, and could not be a cell of a case.
     is_name: Callable[[str], bool] = lambda _: False
     is_state: Callable[[str], bool] = lambda _: False
+    # Whether no name is known. The caller then checks that the header could not be a case.
+    nameless: bool = False
 
 
 class Header(NamedTuple):
@@ -37,7 +40,8 @@ def leading_row(top: Sequence[Row], expected: Expected) -> Row | None:
     """
     named = [row for row in top if any(map(expected.is_name, row.cells))]
     if not named:
-        return next((row for row in top if any(row.cells)), None)
+        width = max(map(_reach, top), default=0) if expected.nameless else 0
+        return next((row for row in top if any(row.cells) and 2 * _reach(row) > width), None)
     if len(named) == 1:
         return named[0]
     return max(named, key=lambda row: _filled(row) - sum(map(expected.is_state, row.cells)))
@@ -73,6 +77,11 @@ def read_header(top: Sequence[Row], expected: Expected, label: str, unit: str = 
 
 def _filled(row: Row) -> int:
     return sum(bool(cell.strip()) for cell in row.cells)
+
+
+def _reach(row: Row) -> int:
+    """Up to its last filled cell."""
+    return max((number for number, cell in enumerate(row.cells, 1) if cell), default=0)
 
 
 def _is_header(row: Row, columns: Sequence[str], expected: Expected) -> bool:

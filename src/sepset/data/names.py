@@ -12,6 +12,9 @@ from sepset.data.numerals import is_numeral
 from sepset.model.spelling import Spellings
 from sepset.model.variable import Variables
 
+UNKNOWN = "\0"
+"""Stands in for names and states that are still to be found. No table holds it."""
+
 _WORD = re.compile(r"\d+|[A-Z]+(?![a-z])|[^\W\d_][^\W\d_A-Z]*")
 _LONGEST_NAME = 200  # Comparing is quadratic, and a typo shows within this much.
 _SIMILAR = 0.75  # One wrong letter in four.
@@ -37,7 +40,7 @@ def expectations(variables: Variables, columns: Sequence[str] | None) -> Expecte
             return text not in states and not is_number(text)
         return bool(variables.fitting(text)) and not is_state(text)
 
-    return Expected(columns, is_name, is_state)
+    return Expected(columns, is_name, is_state, variables.names == (UNKNOWN,))
 
 
 def near_miss(column: str, evidence: Iterable[str], targets: Iterable[str]) -> str | None:

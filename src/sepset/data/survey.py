@@ -7,6 +7,7 @@ from functools import partial
 from sepset.data.cases import open_source
 from sepset.data.files import is_typed
 from sepset.data.kinds import Kinds, KindSurvey, surveyed_variables
+from sepset.data.names import UNKNOWN
 from sepset.data.partitioned import Partitioned
 from sepset.data.roles import NO_HEADER, modelled_columns
 from sepset.data.source import Column, Piece, Source
@@ -17,7 +18,6 @@ from sepset.model.spelling import as_number
 from sepset.model.variable import Variable, Variables
 
 _REMEMBERED_PIECES = 32  # Each is about 2 MB of text.
-_UNKNOWN = "\0"  # Stands in for names and states that are still to be found. No table holds it.
 
 
 def table_variables(
@@ -37,7 +37,7 @@ def table_variables(
     names = list(dict.fromkeys([*needed, *kinds.names]))
     stated = {name: Variable(name, states) for name, states in kinds.states.items()}
     stated |= {name: Quantity(name) for name in kinds.continuous}
-    known = Variables(stated.get(n) or Variable(n, [_UNKNOWN]) for n in names or [_UNKNOWN])
+    known = Variables(stated.get(n) or Variable(n, [UNKNOWN]) for n in names or [UNKNOWN])
     source, _ = open_source(data.header if isinstance(data, Partitioned) else data, known, columns)
     positions = modelled_columns(source, known, names, left_out)
     rest = [source.names[at] for name, at in positions.items() if only and name not in needed]

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from sepset.arrays import Flags, Floats
 from sepset.data.kinds import Kinds
 from sepset.data.measured import read_blocks
-from sepset.data.observed import Observed
+from sepset.data.observed import Observed, present
 from sepset.data.partitioned import Partitioned, is_dask
 from sepset.data.roles import Choices
 from sepset.data.survey import table_variables
@@ -86,15 +86,18 @@ class Survey:
                     budget,
                 )
         whole = blocks[0] if len(blocks) == 1 else Observed.joined(blocks)
-        if not whole.weights.any():
-            raise DataError("the table has no rows that count")
         for name in (name for name in variables if not variables[name].states):
             check_size(name, whole.values[name], whole.numbers)
             if np.isnan(whole.values[name]).all():
                 raise DataError(f"column {name!r} has no values; name it under `ignore`")
         nodes = tuple(variable.name for variable in self.variables)
         rows = Rows(variables, nodes, [whole.values[name] for name in variables], whole.weights)
-        return rows.reweighted(whole.weights)
+        weights = whole.weights
+        if rows.has_gaps:  # An empty row says nothing, and would only raise the price of an edge.
+            weights = weights * np.any([present(column) for column in rows.columns], axis=0)
+        if not weights.any():
+            raise DataError("the table has no rows that count")
+        return rows if weights.all() else rows.reweighted(weights)
 
 
 def refuse_scattered(data: Any) -> None:
@@ -131,7 +134,7 @@ class Rows:
 
     @cached_property
     def has_gaps(self) -> bool:
-        least = (column.min() for column in self.columns)
+        least = (column.min(initial=0) for column in self.columns)
         return any(
             low < 0 if size else np.isnan(low) for low, size in zip(least, self.sizes, strict=True)
         )
