@@ -15,4 +15,5 @@ def test_every_check_passes(kind, predictive):
     results = estimator_checks.check_estimator(model, on_skip=None, on_fail=None)
     failed = {r["check_name"]: r["exception"] for r in results if r["status"] == "failed"}
     assert not failed
+    estimator_checks.check_dataframe_column_names_consistency(kind.__name__, model)
     assert sum(result["status"] == "passed" for result in results) > 55

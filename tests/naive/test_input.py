@@ -35,7 +35,7 @@ def test_text_numbers_and_gaps_in_any_frame(form):
 
 
 @each_kind
-@pytest.mark.parametrize("form", [pd.DataFrame, pl.DataFrame, pa.table])
+@pytest.mark.parametrize("form", [pd.DataFrame, pl.DataFrame, pa.table, dict])
 def test_numbers_in_any_frame(kind, form):
     X, y = sample(kind, features=3)
     frame = form(dict(zip("abc", X.T, strict=True)))
@@ -62,6 +62,29 @@ def test_declared_categories_keep_their_order_and_their_unseen_members():
     for column in (pd.Categorical(seen, levels), pl.Series(seen, dtype=pl.Enum(levels))):
         frame = (pl if isinstance(column, pl.Series) else pd).DataFrame({"risk": column})
         assert CategoricalNB().fit(frame, [1, 0]).categories_ == [tuple(levels)]
+
+
+def test_bins_are_categories():
+    bins = pd.DataFrame({"age": pd.cut([5, 40], [0, 18, 65, 120])})
+    model = CategoricalNB().fit(bins, np.array(["child", "adult"], np.dtypes.StringDType()))
+    assert model.categories_ == [("(0, 18]", "(18, 65]", "(65, 120]")]
+    assert model.predict(bins).tolist() == ["child", "adult"]
+
+
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
+def test_a_threshold_is_met_in_the_datas_own_precision(form):
+    rows = form(np.array([[0.1], [0.2]], np.float32))
+    model = BernoulliNB(binarize=0.1).fit(rows, [0, 1])
+    assert model.feature_count_.tolist() == [[0], [1]]
+    assert [why.label for why in model.explain(rows)] == [0, 1]
+    assert model.explain(rows)[0].odds == pytest.approx(2)
+
+
+def test_a_fit_too_large_to_hold_is_refused_and_a_fit_cannot_be_edited():
+    with pytest.raises(sp.TooLarge, match="8,589,934,592 features"):
+        MultinomialNB().fit(sparse.csr_array((3, 2**33)), [0, 1, 2])
+    with pytest.raises(ValueError, match="read-only"):
+        MultinomialNB().fit([[1]], [0]).feature_log_prob_[0] = 0
 
 
 def test_scattered_numbers_are_labels():
@@ -104,10 +127,10 @@ def test_columns_must_have_their_names(kind):
     frame = pd.DataFrame(X, columns=["fever", "cough"])
     model = kind().fit(frame, y)
     for wrong, message in [
-        (frame[["cough", "fever"]], "another order"),
+        (frame[["cough", "fever"]], "same order"),
         (frame.rename(columns={"fever": "fevre"}), "did you mean 'fever'"),
-        (frame[["fever"]], "no column for 'cough'"),
-        (frame.assign(label=y), "no feature 'label'"),
+        (frame[["fever"]], "missing:\n- cough"),
+        (frame.assign(label=y), "unseen at fit time:\n- label"),
     ]:
         with pytest.raises(sp.DataError, match=message):
             model.predict(wrong)
@@ -130,6 +153,7 @@ def test_an_unfitted_model_says_so_to_both_libraries(kind, tmp_path):
     [
         ({"y": ["a", None]}, "row 1 has no label"),
         ({"y": ["a", np.nan]}, "row 1 has no label"),
+        ({"y": np.ma.masked_equal([0, 1], 1)}, "row 1 has no label"),
         ({"y": ["a", 1]}, "all text or all numbers"),
         ({"y": ["a", "b"]}, "all text or all numbers"),
         ({"y": [0.5, 1]}, "continuous"),

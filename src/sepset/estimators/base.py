@@ -75,6 +75,7 @@ def _as_column(y: Any) -> Any:
     if isinstance(y, pd.Series) or (type(y) is np.ndarray and y.ndim == 1):
         return y
     with as_data_errors():
+        y = y.tolist() if np.ma.isMaskedArray(y) else y
         labels = np.asarray(y)
         # NumPy turns a NaN or a number among strings into text.
         if labels.dtype.kind == "U" and isinstance(y, list | tuple):
@@ -83,7 +84,8 @@ def _as_column(y: Any) -> Any:
 
 
 def _checked_classes(classes: Labels) -> Labels:
-    if classes.dtype.kind == "O":
+    if classes.dtype.kind in "OT":
+        classes = classes.astype(object)
         texts = sum(isinstance(label, str) for label in classes)
         if texts == len(classes):
             return classes

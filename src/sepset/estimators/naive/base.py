@@ -16,7 +16,15 @@ from sepset.estimators.naive.expert import ExpertTable
 from sepset.estimators.naive.explanation import Explanation
 from sepset.estimators.naive.fitted import Fitted, Learned, class_rows
 from sepset.estimators.naive.likelihood import Likelihood
-from sepset.estimators.naive.matrices import Matrix, Names, as_matrix, check_names, names_of
+from sepset.estimators.naive.matrices import (
+    Matrix,
+    as_matrix,
+    as_table,
+    check_names,
+    check_size,
+    names_of,
+    read_only,
+)
 from sepset.estimators.naive.tallies import Tally
 from sepset.estimators.stored import Stored
 from sepset.formats.native.entries import Entry
@@ -108,7 +116,7 @@ class NaiveBayes(Stored, ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     @property
     def class_count_(self) -> Floats:
-        return self._fit.learned.tally.weights
+        return read_only(self._fit.learned.tally.weights)
 
     @property
     def class_log_prior_(self) -> Floats:
@@ -158,20 +166,17 @@ class NaiveBayes(Stored, ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return fit.likelihood.scores(self._rows(X), fit.log_prior)
 
     def _rows(self, X: Any) -> Matrix:
-        learned, rows = self._fit.learned, self._matrix(X)
-        self._check_columns(names_of(X), rows.shape[1], learned)
+        learned = self._fit.learned
+        rows = self._matrix(self._named(X, learned))
+        learned.check_width(rows.shape[1], type(self).__name__)
         return rows
 
-    def _check_columns(self, names: Names, width: int, learned: Learned) -> None:
-        owner = type(self).__name__
-        if names is not None or self.table is None:  # A written model was never shown a frame.
-            check_names(names, learned.names, owner)
-        if width != learned.width:
-            listed = f": {list(learned.names)!r:.300}" if learned.names else ""
-            raise DataError(
-                f"X has {width} features, but {owner} is expecting {learned.width} features "
-                f"as input{listed}"
-            )
+    def _named(self, X: Any, learned: Learned | None) -> Any:
+        """The table, with its columns' names checked. A written model needs none."""
+        names = names_of(X := as_table(X))
+        if learned is not None and (names is not None or self.table is None):
+            check_names(names, learned.names, type(self).__name__)
+        return X
 
     def _learn(self, X: Any, y: Any, weights: Any, earlier: Learned | None, classes: Any) -> Self:
         earlier = self._start() if earlier is None else earlier
@@ -180,12 +185,12 @@ class NaiveBayes(Stored, ClassifierMixin, BaseEstimator):  # type: ignore[misc]
                 "this model's table is taken as known, so it cannot learn; give `from_table` a "
                 "`strength`, the number of cases that the table is worth"
             )
-        if spread.is_spread(X):
+        if spread.is_spread(X := self._named(X, earlier)):
             new = spread.learned(self._unfitted(), X, y, weights)
         else:
             new = self._digest(X, y, weights)
         if earlier is not None:
-            self._check_columns(new.names, new.width, earlier)
+            earlier.check_width(new.width, type(self).__name__)
         learned = new if earlier is None else earlier.plus(new)
         if classes is not None:
             learned = learned.closed_over(coded_labels(classes)[0])
@@ -196,6 +201,7 @@ class NaiveBayes(Stored, ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def _digest(self, X: Any, y: Any, sample_weight: Any) -> Learned:
         rows = self._matrix(X)
         classes, labels = coded_labels(y, rows.shape[0])
+        check_size(len(classes), rows.shape[1])
         tally = self._count(rows, classes, labels, row_weights(sample_weight, len(labels)))
         return Learned(tally, rows.shape[1], names_of(X))
 

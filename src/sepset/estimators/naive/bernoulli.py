@@ -83,12 +83,12 @@ class BernoulliNB(NaiveBayes):
 
     @property
     def feature_count_(self) -> Floats:
-        return self._fit.learned.tally.sums[:, 1]
+        return matrices.read_only(self._fit.learned.tally.sums[:, 1])
 
     @property
     def feature_log_prob_(self) -> Floats:
         """(classes, features) The log of each chance's posterior mean."""
-        return cast(Presences, self._fit.likelihood).log_means[:, 1]
+        return matrices.read_only(cast(Presences, self._fit.likelihood).log_means[:, 1])
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -192,12 +192,12 @@ class Presences(Likelihood):
         return self._logs.total(_checked(rows, self._binarize), self._threshold, base)
 
     def terms(self, row: Matrix) -> Terms:
-        values = matrices.dense_block(row, slice(None))[0]
+        values = matrices.dense_block(_checked(row, self._binarize), slice(None))[0]
         seen = np.flatnonzero(~np.isnan(values))
         return Terms(seen, self.log_means[:, (values[seen] > self._threshold).astype(int), seen])
 
     def drawn(self, rows: Matrix, chosen: Ints, seed: list[int]) -> Floats:
-        rows, (classes, _, width) = matrices.without_repeats(rows), self._counts.shape
+        rows, (classes, _, width) = _checked(rows, self._binarize), self._counts.shape
 
         def total(logs: Floats) -> Floats:
             return _Logs(logs.reshape(width, 2, -1).T).total(rows, self._threshold, 0.0)
@@ -217,6 +217,10 @@ def _checked(rows: Matrix, binarize: float | None) -> Matrix:
     if binarize is None:
         fault = "With binarize=None, a value is 0, 1 or NaN"
         matrices.refuse(rows, lambda x: (x != 0) & (x != 1) & (x == x), fault)
+    elif binarize and rows.dtype in (np.float16, np.float32):
+        rows = rows.copy()  # In its own precision, 0.1 is not above 0.1.
+        values = rows if isinstance(rows, np.ndarray) else rows.data
+        values[values == float(binarize)] = 0
     return rows
 
 

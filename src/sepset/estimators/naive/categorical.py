@@ -16,7 +16,7 @@ from sepset.estimators.naive.choices import Choices
 from sepset.estimators.naive.expert import ExpertTable, aligned
 from sepset.estimators.naive.fitted import Learned
 from sepset.estimators.naive.likelihood import Likelihood, pseudo_counts
-from sepset.estimators.naive.matrices import Matrix
+from sepset.estimators.naive.matrices import Matrix, read_only
 from sepset.estimators.naive.networks import as_network, feature_names
 from sepset.estimators.naive.tallies import Tally
 from sepset.formats.native.entries import Entry
@@ -93,11 +93,11 @@ class CategoricalNB(NaiveBayes):
     @property
     def category_count_(self) -> list[Floats]:
         """(classes, categories) for each feature."""
-        return self._choices.split(self._choices.counts)
+        return self._choices.split(read_only(self._choices.counts))
 
     @property
     def feature_log_prob_(self) -> list[Floats]:
-        return self._choices.split(self._choices.log_means)
+        return self._choices.split(read_only(self._choices.log_means))
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -157,6 +157,7 @@ def _of_columns(
 def _as_state(value: Any) -> State:
     """Gaps turn a column of whole numbers into floats, which must stay the same categories."""
     value = value.item() if isinstance(value, np.generic) else value
+    value = str(value) if isinstance(value, pd.Interval) else value  # As pd.cut makes.
     if not isinstance(value, State):
         raise TypeError(f"found {value!r:.40}")
     whole = isinstance(value, bool) or (isinstance(value, float) and value.is_integer())

@@ -28,10 +28,17 @@ class Learned(NamedTuple):
     """Whether the classes were declared, so that another label is an error."""
 
     def plus(self, later: "Learned") -> "Learned":
-        if later.width != self.width:
-            raise DataError(f"some rows have {self.width} features, and others {later.width}")
+        self.check_width(later.width, "the fit")
         added = later.tally.over(self.tally.classes) if self.closed else later.tally
         return self._replace(tally=self.tally.plus(added))
+
+    def check_width(self, width: int, owner: str) -> None:
+        if width != self.width:
+            listed = f": {list(self.names)!r:.300}" if self.names else ""
+            raise DataError(
+                f"X has {width} features, but {owner} is expecting {self.width} features "
+                f"as input{listed}"
+            )
 
     def closed_over(self, classes: Labels) -> "Learned":
         if self.closed and classes.tolist() != self.tally.classes.tolist():

@@ -72,17 +72,17 @@ class GaussianNB(NaiveBayes):
 
     @property
     def class_prior_(self) -> Floats:
-        return self._fit.classes.probs
+        return matrices.read_only(self._fit.classes.probs)
 
     @property
     def theta_(self) -> Floats:
         """(classes, features) The centres."""
-        return cast(Bells, self._fit.likelihood).means
+        return matrices.read_only(cast(Bells, self._fit.likelihood).means)
 
     @property
     def var_(self) -> Floats:
         """(classes, features) The variances. For a posterior, each is 1 / its mean precision."""
-        return cast(Bells, self._fit.likelihood).variances
+        return matrices.read_only(cast(Bells, self._fit.likelihood).variances)
 
     def _count(self, rows: Matrix, classes: Labels, labels: Ints, weights: Floats) -> Tally:
         sums = np.zeros((len(classes), 3, rows.shape[1]))

@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from scipy import sparse
-from sklearn.utils import check_array
+from sklearn.base import BaseEstimator
+from sklearn.utils.validation import check_array, validate_data
 
 from sepset.arrays import Codes, Floats, Ints
 from sepset.engine.naive.sparse import (
@@ -19,10 +20,10 @@ from sepset.engine.naive.sparse import (
     read_counts,
     read_flags,
 )
-from sepset.errors import DataError, suggest
+from sepset.errors import DataError, TooLarge, suggest
 from sepset.estimators.base import WrongType, as_data_errors
 from sepset.inference.parallel import ordered_map
-from sepset.limits import current_limits
+from sepset.limits import current_limits, readable_bytes
 from sepset.model.variable import first_repeat
 
 Matrix: TypeAlias = Any
@@ -51,6 +52,20 @@ def as_matrix(table: Any) -> Matrix:
         )
 
 
+def as_table(table: Any) -> Any:
+    """A dict of columns as a frame. Anything else is returned as it is."""
+    if type(table) is not dict:
+        return table
+    with as_data_errors():
+        return pd.DataFrame(table)
+
+
+def read_only(array: Floats) -> Floats:
+    """A fit's tables are made once, so an edit to its numbers would be ignored."""
+    (view := array.view()).flags.writeable = False
+    return view
+
+
 def names_of(table: Any) -> Names:
     """A frame's column names, if they are text."""
     if type(table) is np.ndarray or (columns := getattr(table, "columns", None)) is None:
@@ -64,21 +79,35 @@ def names_of(table: Any) -> Names:
 
 
 def check_names(given: Names, known: Names, owner: str) -> None:
-    """The messages start as scikit-learn's do, for the sake of filters on them."""
+    """The messages are scikit-learn's, for the sake of filters on them."""
     if given == known:
         return
     if given is None or known is None:
         message = f"X does not have valid feature names, but {owner} was fitted with feature names"
         if known is None:
             message = f"X has feature names, but {owner} was fitted without feature names"
-        warnings.warn(f"{message}; columns are taken by position", UserWarning, stacklevel=5)
+        warnings.warn(f"{message}; columns are taken by position", UserWarning, stacklevel=2)
         return
-    fault = f"they are in another order; it must be {list(known)!r:.300}"
-    if extra := set(given) - set(known):
-        fault = f"there is no feature {min(extra)!r}; {suggest(min(extra), known)}"
-    elif lacking := set(known) - set(given):
-        fault = f"there is no column for {min(lacking)!r}"
-    raise DataError(f"The feature names should match those that were passed during fit: {fault}")
+    # scikit-learn words the fault, for an estimator that has only names.
+    (holder := BaseEstimator()).feature_names_in_ = np.array(known, object)
+    try:
+        validate_data(holder, pd.DataFrame(columns=list(given)), reset=False, skip_check_array=True)
+    except ValueError as error:
+        extra = [name for name in given if name not in known]
+        hint = f"For {extra[0]!r}, {suggest(extra[0], known)}" if extra else ""
+        raise DataError(f"{error}{hint}") from None
+
+
+def check_size(classes: int, width: int) -> None:
+    needed, budget = 8 * classes * width, current_limits().memory
+    if needed > budget or width >= 2**31:
+        raise TooLarge(
+            f"counting {width:,} features in {classes:,} classes needs {readable_bytes(needed)}; "
+            f"the limits are 2**31 features and the memory budget of {readable_bytes(budget)}, "
+            "which sp.limits(memory=...) raises",
+            needed,
+            budget,
+        )
 
 
 def spans(rows: int, values: int) -> list[slice]:

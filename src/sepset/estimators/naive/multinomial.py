@@ -93,12 +93,12 @@ class MultinomialNB(NaiveBayes):
 
     @property
     def feature_count_(self) -> Floats:
-        return self._fit.learned.tally.sums
+        return matrices.read_only(self._fit.learned.tally.sums)
 
     @property
     def feature_log_prob_(self) -> Floats:
         """(classes, features) The log of each word's posterior mean."""
-        return cast(Words, self._fit.likelihood).log_means
+        return matrices.read_only(cast(Words, self._fit.likelihood).log_means)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
