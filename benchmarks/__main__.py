@@ -25,7 +25,7 @@ PARTS = {
     "pgmpy": ("loading:against_pgmpy", ("andes", "barley", "munin", "pathfinder")),
     "growth": ("loading:growth", ("munin",)),
     "fit": ("fitting:complete_data", ("alarm", "andes")),
-    "pc": ("independence:against_peers", ("alarm", "insurance", "child", "win95pts")),
+    "pc": ("independence:against_peers", ("alarm", "insurance", "child", "hepar2", "win95pts")),
     "gaps": ("learning:with_gaps", ("alarm",)),
     "intervals": ("learning:intervals", ("alarm", "hepar2")),
     "naive": ("naive:against_sklearn", ("asia",)),

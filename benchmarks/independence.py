@@ -15,7 +15,7 @@ from benchmarks.timing import Table, median_seconds, spawned
 from sepset.graph import EquivalenceClass
 
 ROWS, ALPHA, REPEATS = 20_000, 0.01, 3
-PATIENCE = 10  # Seconds.
+PATIENCE = 12  # Seconds, after which a peer is given up. A run of over 2 is not repeated.
 
 _BNLEARN = """
 suppressMessages(library(bnlearn))
@@ -24,7 +24,9 @@ rows <- read.csv(arguments[1], colClasses = "factor", check.names = FALSE)
 for (turn in seq_len(as.integer(arguments[3]))) {
   start <- Sys.time()
   found <- suppressWarnings(pc.stable(rows, test = "mi", alpha = as.numeric(arguments[2])))
-  cat(as.numeric(Sys.time() - start, units = "secs"), "")
+  seconds <- as.numeric(Sys.time() - start, units = "secs")
+  cat(seconds, "")
+  if (seconds > 2) break
 }
 writeLines("")
 write.table(arcs(found), quote = FALSE, row.names = FALSE, col.names = FALSE)
@@ -58,19 +60,24 @@ def _sepset(rows):
 
 
 def _agrum(path):
-    """One run, which is given up if it is long."""
     with spawned(_agrum_run, str(path)) as pipe:
         pipe.recv()
         return pipe.recv() if pipe.poll(PATIENCE) else None
 
 
 def _agrum_run(path, pipe):
-    learner = gum.BNLearner(path)  # A chained call would free it.
-    learner.usePC().useG2Test().setPCAlpha(ALPHA).setPCStable(True).setNumberOfThreads(1)
+    gum.setNumberOfThreads(1)
     pipe.send("ready")
-    start = time.perf_counter()
-    found = learner.learnPDAG()
-    seconds = time.perf_counter() - start
+    times = []
+    for _ in range(REPEATS):
+        learner = gum.BNLearner(path)  # A chained call would free it.
+        learner.usePC().useG2Test().setPCAlpha(ALPHA).setPCStable(True).setNumberOfThreads(1)
+        start = time.perf_counter()
+        found = learner.learnPDAG()
+        times.append(time.perf_counter() - start)
+        if times[-1] > 2:
+            break
+    seconds = statistics.median(times)
     arrows = [*found.arcs(), *found.edges(), *(edge[::-1] for edge in found.edges())]
     pipe.send((seconds, [tuple(map(learner.nameFromId, edge)) for edge in arrows]))
 
@@ -80,10 +87,11 @@ def _bnlearn(path):
         return None
     command = [rscript, "-e", _BNLEARN, path, str(ALPHA), str(REPEATS)]
     one_thread = os.environ | {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
-    done = subprocess.run(command, capture_output=True, text=True, env=one_thread)
-    if done.returncode:
+    try:
+        printed = subprocess.check_output(command, text=True, env=one_thread, timeout=PATIENCE + 1)
+    except subprocess.SubprocessError:
         return None
-    times, *arrows = map(str.split, done.stdout.splitlines())
+    times, *arrows = map(str.split, printed.splitlines())
     return statistics.median(map(float, times)), list(map(tuple, arrows))
 
 

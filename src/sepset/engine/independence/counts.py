@@ -1,20 +1,50 @@
 """How far two discrete columns are from independent, within each stratum of some others."""
 
 import math
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
+from numba import types
+from numba.extending import intrinsic
+from numpy.typing import NDArray
 
 from sepset.arrays import Codes, Floats, Ints
 from sepset.jit import hot, kernel
 
+Words: TypeAlias = NDArray[np.uint64]
+
 _BLOCK = 1024  # Rows whose cells stay in the nearest cache.
 _WAYS = 4  # Copies of a small table, so that a run of equal rows does not wait on one sum.
 _SMALL = 1024
+_FEW_CELLS = 400  # Up to here, counting each cell's bits is quicker than visiting each row.
+
+
+class Coded(NamedTuple):
+    """The kernel takes these one by one, which is quicker to call."""
+
+    codes: Codes
+    """(columns, rows)"""
+    sizes: Codes
+    weights: Floats
+    bits: Words
+    """(states, words) The rows that hold each state. Empty unless every row weighs 1."""
+    first: Ints
+    """(columns,) Where each one's states start in `bits`."""
+
+
+def coded(codes: Codes, sizes: Codes, weights: Floats, packed: bool) -> Coded:
+    states = np.where((sizes <= _FEW_CELLS) & (packed and (weights == 1).all()), sizes, 0)
+    first, rows = np.cumsum(states, dtype=np.int64) - states, len(weights)
+    bits = np.zeros((states.sum(), -(-rows // 64) * 8), np.uint8)
+    for column in np.flatnonzero(states).tolist():
+        for state in range(states[column]):
+            bits[first[column] + state, : -(-rows // 8)] = np.packbits(codes[column] == state)
+    return Coded(codes, sizes, weights, bits.view(np.uint64), first)
 
 
 @kernel
 def table_statistics(
-    codes: Codes, sizes: Codes, columns: Ints, weights: Floats
+    codes: Codes, sizes: Codes, weights: Floats, bits: Words, first: Ints, columns: Ints
 ) -> tuple[float, float, float, float, float]:
     """Williams's G, G, Pearson's X², their degrees of freedom, and the weight counted.
 
@@ -25,16 +55,40 @@ def table_statistics(
         cells *= sizes[column]
     ways = _WAYS if cells <= _SMALL else 1
     counts = np.zeros((cells + 1) * ways)
-    _count(codes, sizes, columns, weights, np.empty(_BLOCK, np.int32), counts, ways)
-    for cell in range(cells):
-        total = 0.0
-        for way in range(ways):
-            total += counts[(cell + 1) * ways + way]
-        counts[cell] = total
+    if cells <= _FEW_CELLS and len(bits):
+        _count_bits(bits, first, sizes, columns, np.empty(bits.shape[1], np.uint64), counts, cells)
+    else:
+        _count(codes, sizes, columns, weights, np.empty(_BLOCK, np.int32), counts, ways)
     across, down, sums = np.empty(sizes[columns[-2]]), np.empty(sizes[columns[-1]]), np.zeros(5)
     for start in range(0, cells, len(across) * len(down)):
         _add_stratum(counts, start, across, down, sums)
     return sums[0], sums[1], sums[2], sums[3], sums[4]
+
+
+@hot
+def _count_bits(
+    bits: Words, first: Ints, sizes: Codes, columns: Ints, mask: Words, counts: Floats, cells: int
+) -> None:
+    width = sizes[columns[-1]]
+    for start in range(0, cells, width):
+        rest = start // width
+        for word in range(len(mask)):
+            mask[word] = ~np.uint64(0)
+        for place in range(len(columns) - 2, -1, -1):
+            column = columns[place]
+            own, rest = bits[first[column] + rest % sizes[column]], rest // sizes[column]
+            for word in range(len(mask)):
+                mask[word] &= own[word]
+        for state in range(width):
+            own, total = bits[first[columns[-1]] + state], 0
+            for word in range(len(mask)):
+                total += _ones(mask[word] & own[word])
+            counts[start + state] = total
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def _ones(_: Any, word: Any) -> Any:
+    return types.int64(types.uint64), lambda _, builder, __, values: builder.ctpop(values[0])
 
 
 @hot
@@ -59,6 +113,11 @@ def _count(
                 cells[row] = np.int32(cell * size + code) | np.int32(cell | code) >> 31
         for row in range(len(own)):
             counts[np.uint64((cells[row] + 1) * ways + (row & ways - 1))] += own[row]
+    for cell in range(len(counts) // ways - 1):
+        total = 0.0
+        for way in range(ways):
+            total += counts[(cell + 1) * ways + way]
+        counts[cell] = total
 
 
 @hot

@@ -8,9 +8,9 @@ from typing import Literal, NamedTuple, TypeAlias
 import numpy as np
 from scipy.special import betainc, chdtrc
 
-from sepset.arrays import Codes, Floats, Ints
+from sepset.arrays import Floats, Ints
 from sepset.data.observed import present
-from sepset.engine.independence.counts import table_statistics
+from sepset.engine.independence.counts import Coded, coded, table_statistics
 from sepset.engine.independence.lines import Wilks, wilks_by_stratum, wilks_of
 from sepset.errors import DataError, suggest
 from sepset.learning.structure.rows import Rows
@@ -59,7 +59,7 @@ class Tester:
         found: tuple[float, ...]
         if cells <= _MOST_CELLS:
             columns = np.array([*given, a, b])
-            found = table_statistics(self._codes, self._sizes, columns, self._rows.weights)
+            found = table_statistics(*self._coded, columns)
         else:
             found = self._of_sparse_counts(a, b, given)
         statistic, freedom, cases = max(found[self._choice], 0.0), int(found[3]), found[4]
@@ -76,7 +76,8 @@ class Tester:
             own = slice(bounds[first], bounds[min(first + step, len(bounds) - 1)])
             pair = (self._rows.columns[column][order[own]] for column in (a, b))
             codes = np.array([strata[own] - first, *pair], np.int32)
-            total += table_statistics(codes, sizes, np.arange(3), self._rows.weights[order[own]])
+            part = coded(codes, sizes, self._rows.weights[order[own]], packed=False)
+            total += table_statistics(*part, np.arange(3))
         return tuple(total.tolist())
 
     def _of_lines(self, a: int, b: int, given: Sequence[int]) -> Outcome:
@@ -110,12 +111,12 @@ class Tester:
         return seen[order], np.append(starts, len(seen))
 
     @cached_property
-    def _codes(self) -> Codes:
-        """(columns, rows) The continuous columns are left unset."""
+    def _coded(self) -> Coded:
+        """The continuous columns are left unset."""
         codes = np.empty((len(self._sizes), len(self._rows.weights)), np.int32)
         for column in np.flatnonzero(self._sizes).tolist():
             codes[column] = self._rows.columns[column]
-        return codes
+        return coded(codes, self._sizes, self._rows.weights, packed=True)
 
     @cached_property
     def _standard(self) -> dict[int, Floats]:
