@@ -42,6 +42,8 @@ PARTS = {
     "uai-exact": ("uai_exact:against_agrum", None),
     "circuits": ("inference:circuits", None),
     "crf": ("chains:against_crfsuite", ("asia",)),
+    "tagging": ("tagging:against_crfsuite", ("asia",)),
+    "links": ("tagging:links_gain", ("asia",)),
     "words": ("words:against_scikit_learn", ("asia",)),
     "gpu": (
         "gpu:against_two_threads",

@@ -19,6 +19,7 @@ from sepset.cli.printing import notify, show
 from sepset.cli.query import query
 from sepset.cli.sample import sample
 from sepset.cli.serve import serve
+from sepset.cli.tag import tag
 from sepset.errors import SepsetError
 
 BAD_INPUT, INTERRUPTED, CLOSED_PIPE = 1, 130, 141
@@ -27,6 +28,7 @@ app = typer.Typer(add_completion=False, context_settings={"help_option_names": [
 for _command in (query, predict, info, sample, convert, fit, evaluate, diagnose, serve):
     app.command()(_command)
 app.add_typer(classify)
+app.add_typer(tag)
 
 
 def _show_version(asked: bool) -> None:

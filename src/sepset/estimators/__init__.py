@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from sepset.estimators.chain_crf import ChainCRF
+    from sepset.estimators.entity_tagger import EntityTagger
     from sepset.estimators.naive.bernoulli import BernoulliNB
     from sepset.estimators.naive.categorical import CategoricalNB
     from sepset.estimators.naive.gaussian import GaussianNB
@@ -16,6 +17,7 @@ MODULES: dict[str, str] = {
     "BernoulliNB": "naive.bernoulli",
     "CategoricalNB": "naive.categorical",
     "ChainCRF": "chain_crf",
+    "EntityTagger": "entity_tagger",
     "GaussianNB": "naive.gaussian",
     "MultinomialNB": "naive.multinomial",
     "NetworkClassifier": "network_classifier",
@@ -27,6 +29,7 @@ __all__ = [
     "BernoulliNB",
     "CategoricalNB",
     "ChainCRF",
+    "EntityTagger",
     "GaussianNB",
     "MultinomialNB",
     "NetworkClassifier",

@@ -45,8 +45,7 @@ def read_conll(
     the token is in the first, or in the second if the first numbers each sentence's lines.
     With `tagged=False` no tags are read.
     """
-    location = expanded(path)
-    file = TextFile(location, location.suffix.lower() == ".gz")
+    file = text_file(path)
     blocks = _blocks(file)
     if not (sample := list(islice(blocks, _SAMPLED_SENTENCES))):
         return []
@@ -66,9 +65,13 @@ def read_conll(
     return documents
 
 
+def text_file(path: str | os.PathLike[str]) -> TextFile:
+    return TextFile(expanded(path), os.fspath(path).lower().endswith(".gz"))
+
+
 def _blocks(file: TextFile) -> Iterator[_Block]:
     rows: list[Row] = []
-    opens_document = True
+    opens_document, width = True, 0
     for number, line in enumerate(file.lines(), 1):
         line = line.removeprefix("\ufeff")  # Files that were joined keep their marks.
         divides = _NEW_DOCUMENT.match(line) is not None
@@ -76,8 +79,9 @@ def _blocks(file: TextFile) -> Iterator[_Block]:
             if rows:
                 yield _Block(rows, opens_document)
             rows, opens_document = [], divides or (opens_document and not rows)
-        elif rows or not _is_comment(line):
+        elif rows or not _is_comment(line, width):
             rows.append(Row(number, _cells(line)))
+            width = len(rows[0].cells)
     if rows:
         yield _Block(rows, opens_document)
 
@@ -94,12 +98,12 @@ def _cells(line: str) -> list[str]:
     return list(filter(None, line.split(" ")))
 
 
-def _is_comment(line: str) -> bool:
+def _is_comment(line: str, width: int) -> bool:
     """Above a sentence, "# id = 7" is a comment, but "# O" and "#fun O" are tokens."""
     if not line.startswith("# "):
         return False
     cells = _cells(line)
-    is_row = len(cells) == 1 or any(map(parsed_tag, cells[1:])) or cells[-1][1:2] == "-"
+    is_row = len(cells) in (1, width) or any(map(parsed_tag, cells[1:])) or cells[-1][1:2] == "-"
     return _REMARK.match(line) is not None or not is_row
 
 

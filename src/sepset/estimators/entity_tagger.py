@@ -1,0 +1,215 @@
+"""Named entities in raw text or tokens, by a conditional random field."""
+
+import math
+from collections.abc import Iterator
+from itertools import pairwise, starmap
+from numbers import Integral, Real
+from typing import Any, Self, get_args
+
+import numpy as np
+from sklearn.base import BaseEstimator
+from sklearn.utils.validation import check_is_fitted
+
+from sepset.arrays import Codes, Floats
+from sepset.errors import DataError, suggest
+from sepset.estimators.stored import Stored
+from sepset.estimators.tagging.chain_model import ChainModel, Trainer
+from sepset.estimators.tagging.documents import Batch, Source, annotated, batch_of
+from sepset.estimators.tagging.finding import Finder
+from sepset.estimators.tagging.labels import labels_of
+from sepset.estimators.tagging.links import learned_weights
+from sepset.estimators.tagging.results import (
+    Entities,
+    Entity,
+    Found,
+    TaggerScores,
+    entities_of,
+    methods_of,
+)
+from sepset.estimators.tagging.skip_chain import Method
+from sepset.estimators.tagging.storing import chain_document, read_chain
+from sepset.formats.native.entries import Entry, plain
+from sepset.learning.chains.training import Settings
+from sepset.text.entities import OUTSIDE, Span, parsed_tag, span_scores, tag_for
+from sepset.text.features.templates import DEFAULT_FEATURES
+from sepset.text.features.traits import traits_of
+
+__all__ = ["Entities", "Entity", "EntityTagger"]
+
+_LEAST_THRESHOLD = 0.001
+_SETTLED = 1e-3  # Training stops when ten steps gain less than this share of the objective.
+
+
+class EntityTagger(Stored, BaseEstimator):  # type: ignore[misc]
+    """Finds named entities, each with its offsets and the probability that it is exactly right.
+
+    A *document* is a string, a list of tokens, a list of sentences of tokens, or a `Document`
+    from `read_conll`. Its labels are `(start, end, type)` for a string, and otherwise tags in
+    the shape of its tokens. `X` is a list of documents, or the `Path` of a CoNLL file.
+
+    `c1` and `c2` are the L1 and L2 penalties. An entity is reported if its probability is above
+    `threshold` and no likelier one overlaps it. `links` joins a document's repeated capitalised
+    words, and `method` solves those networks: "exact", "loopy", or "auto" for exact where cheap.
+    """
+
+    types_: tuple[str, ...]
+    link_weights_: Floats | None
+    """The log weight for linked tokens that agree: on no entity, and then on each of `types_`."""
+    _chain: ChainModel
+
+    def __init__(
+        self,
+        *,
+        c1: float = 0.0,
+        c2: float = 1.0,
+        max_iterations: int | None = None,
+        threshold: float = 0.25,
+        links: bool = False,
+        method: Method = "auto",
+    ) -> None:
+        self.c1, self.c2, self.max_iterations = c1, c2, max_iterations
+        self.threshold, self.links, self.method = threshold, links, method
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Learn from documents and their labels. Those from a CoNLL file need no `y`."""
+        self._check_settings()
+        batch, spans = annotated(X, y, cut=True)
+        types = tuple(sorted({span.type for own in spans for span in own}))
+        if not types:
+            raise DataError(f"the {len(batch.words):,} training tokens hold no entity to learn")
+        labels, traits = _labels(batch, spans, types), traits_of(batch.words, batch.offsets)
+        settings = Settings(
+            self.c1, self.c2, self.max_iterations, all_possible_transitions=True, delta=_SETTLED
+        )
+        trainer = Trainer(DEFAULT_FEATURES, len(types), settings)
+        links = learned_weights(trainer, batch, traits, labels) if self.links else None
+        self._chain = trainer.trained(traits, batch.offsets, labels)
+        self.types_, self.link_weights_ = types, links
+        return self
+
+    def tag(self, document: Any) -> Entities:
+        """One document's entities."""
+        return self.tag_many([document])[0]
+
+    def tag_many(self, X: Any) -> list[Entities]:
+        """Each document's entities. It is quicker than a call for each."""
+        batch = batch_of(X)
+        return entities_of(batch, self._found(batch), self.types_)
+
+    def predict(self, X: Any) -> list[Any]:
+        """Labels as `fit` takes them: IOB2 tags for tokens, `(start, end, type)` for a string."""
+        batch = batch_of(X)
+        return self._predictions(batch, self._found(batch))
+
+    def evaluate(self, X: Any, y: Any = None) -> TaggerScores:
+        """Precision, recall and F1 for whole entities, overall and by type."""
+        batch, actual = annotated(X, y, cut=False)
+        if not batch.words:
+            raise DataError("there are no tokens to score")
+        results = entities_of(batch, self._found(batch), self.types_)
+        scores = span_scores(actual, _spans(batch, results))
+        return TaggerScores(**vars(scores), methods=methods_of(results))
+
+    def score(self, X: Any, y: Any = None) -> float:
+        """F1 for whole entities."""
+        return self.evaluate(X, y).f1
+
+    def _found(self, batch: Batch) -> Found:
+        if not hasattr(self, "types_"):
+            check_is_fitted(self)
+        self._check_settings()
+        if self.links and self.link_weights_ is None:
+            raise DataError("this tagger was trained without links; fit it again with links=True")
+        weights = self.link_weights_ if self.links else None
+        found = Finder(self._chain, weights, self.threshold, self.method).found(batch)
+        for approximation in filter(None, found.linked.values()):
+            approximation.warn_unless_converged()
+        return found
+
+    def _predictions(self, batch: Batch, found: Found) -> list[Any]:
+        names = [OUTSIDE, *(tag_for(place, kind) for kind in self.types_ for place in "BI")]
+        labels = labels_of(*found.candidates[:3], len(batch.words))
+        tags = np.array(names, object)[labels].tolist()
+        sentences = [tags[first:stop] for first, stop in pairwise(batch.offsets.tolist())]
+        if all(source.is_sentence for source in batch.sources):
+            return sentences
+        has_text = any(source.text is not None for source in batch.sources)
+        results = entities_of(batch, found, self.types_) if has_text else []
+
+        def shaped(number: int, source: Source) -> list[Any]:
+            if source.text is not None:
+                return [Span(each.start, each.end, each.type) for each in results[number]]
+            own = sentences[batch.documents[number] : batch.documents[number + 1]]
+            return own[0] if source.is_sentence else own
+
+        return list(starmap(shaped, enumerate(batch.sources)))
+
+    def _check_settings(self) -> None:
+        for name in ("c1", "c2"):
+            if not (
+                isinstance(value := getattr(self, name), Real) and 0 <= float(value) < math.inf
+            ):
+                raise DataError(f"{name} must be a finite number from 0 up, not {value!r}")
+        steps, threshold = self.max_iterations, self.threshold
+        if not (steps is None or (isinstance(steps, Integral) and steps > 0)):
+            raise DataError(f"max_iterations must be None or a whole number from 1, not {steps!r}")
+        if not (isinstance(threshold, Real) and _LEAST_THRESHOLD <= threshold < 1):
+            raise DataError(
+                f"threshold must be from {_LEAST_THRESHOLD} to below 1, not {threshold!r}"
+            )
+        if self.links not in (True, False):
+            raise DataError(f"links must be True or False, not {self.links!r}")
+        if self.method not in (methods := get_args(Method)):
+            raise DataError(f"there is no method {self.method!r}; {suggest(self.method, methods)}")
+
+    def _document(self) -> dict[str, Any]:
+        self._check_settings()
+        settings = {name: plain(value) for name, value in self.get_params().items()}
+        return {
+            "settings": settings | {"links": bool(self.links)},
+            "types": self.types_,
+            "chain": chain_document(self._chain),
+            "link_weights": self.link_weights_,
+        }
+
+    @classmethod
+    def _read(cls, entry: Entry) -> Self:
+        settings, links = entry["settings"], entry["link_weights"]
+        tagger = cls(
+            **{name: settings[name].number() for name in ("c1", "c2", "threshold")},
+            max_iterations=None if (steps := settings["max_iterations"]).is_null else steps.whole(),
+            links=settings["links"].of_type(bool),
+            method=settings.chosen({name: name for name in get_args(Method)}, "method"),
+        )
+        types = tuple(entry["types"].texts())
+        if not types or len({parsed_tag(tag_for("B", kind)) for kind in types} - {None}) < len(
+            types
+        ):
+            raise entry["types"].fault("must name distinct types of entity")
+        tagger.types_, tagger._chain = types, read_chain(entry["chain"], len(types))
+        tagger.link_weights_ = None if links.is_null else links.reals((len(types) + 1,))
+        return tagger
+
+
+def _labels(batch: Batch, spans: list[list[Span]], types: tuple[str, ...]) -> Codes:
+    origins, numbers = batch.offsets[batch.documents].tolist(), {t: k for k, t in enumerate(types)}
+    rows = [
+        (origin + start, origin + end, numbers[kind])
+        for origin, own in zip(origins, spans, strict=False)
+        for start, end, kind in own
+    ]
+    firsts, stops, kinds = np.array(rows).T
+    return labels_of(firsts, stops, kinds, len(batch.words))
+
+
+def _spans(batch: Batch, results: list[Entities]) -> Iterator[list[Span]]:
+    """Each document's entities, as spans of its characters if it is raw text, or of its tokens."""
+    for source, first, entities in zip(batch.sources, batch.documents, results, strict=False):
+        if source.text is not None:
+            yield [Span(each.start, each.end, each.type) for each in entities]
+            continue
+        starts = (batch.offsets[first:][: len(source.sentences)] - batch.offsets[first]).tolist()
+        yield [
+            Span(starts[e.sentence] + e.token_start, starts[e.sentence] + e.token_end, e.type)
+            for e in entities
+        ]

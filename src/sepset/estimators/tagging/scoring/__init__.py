@@ -1,0 +1,1 @@
+"""Adding up the weights of tokens' attributes. Kernels are cached by folder."""

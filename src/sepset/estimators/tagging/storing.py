@@ -1,0 +1,58 @@
+"""A tagger's chain in a `.sepset` file."""
+
+from typing import Any
+
+import numpy as np
+
+from sepset.estimators.tagging.chain_model import ChainModel
+from sepset.estimators.tagging.labels import legal
+from sepset.formats.native.entries import Entry
+from sepset.learning.chains.model import Rows, Weights
+from sepset.text.features.kernels import KEY_BITS
+from sepset.text.features.keys import Keys
+from sepset.text.features.templates import FEATURE_SETS
+from sepset.text.features.traits import USES, Lexicon
+
+_HALF = KEY_BITS // 2  # The file's whole numbers have 32 bits.
+
+
+def chain_document(chain: ChainModel) -> dict[str, Any]:
+    states, transitions, _ = chain.weights
+    return {
+        "features": chain.features,
+        "words": _halves(chain.lexicon.words),
+        "uses": chain.lexicon.uses,
+        "attributes": _halves(chain.attributes),
+        "counts": np.diff(states.starts),
+        "labels": states.columns,
+        "weights": states.values,
+        "transitions": transitions[transitions > -np.inf],
+    }
+
+
+def read_chain(entry: Entry, types: int) -> ChainModel:
+    features = entry.chosen({name: name for name in FEATURE_SETS}, "features")
+    words, attributes = _keys(entry["words"]), _keys(entry["attributes"])
+    uses = entry["uses"].positions((len(words) + 1, USES), 2**_HALF, least=1)
+    labels = 2 * types + 1
+    counts = entry["counts"].positions((len(attributes),), labels + 1)
+    starts = np.append(0, counts.cumsum(dtype=np.int64))
+    columns = entry["labels"].positions((int(starts[-1]),), labels)
+    states = Rows(starts, columns, entry["weights"].reals(columns.shape))
+    legal_weights = entry["transitions"].reals((labels * (types + 1) + 2 * types,))
+    allowed, opening = legal(types)
+    transitions = np.full(allowed.shape, -np.inf)
+    transitions[allowed] = legal_weights
+    weights = Weights(states, transitions, np.where(opening, 0.0, -np.inf))
+    return ChainModel.of(features, Lexicon(words, uses), attributes, weights)
+
+
+def _halves(keys: Keys) -> Any:
+    return np.column_stack(np.divmod(keys.ascending, 2**_HALF))
+
+
+def _keys(entry: Entry) -> Keys:
+    high, low = entry.positions((None, 2), 2**_HALF).astype(np.int64).T
+    if not (np.diff(keys := high << _HALF | low, prepend=0) > 0).all():
+        raise entry.fault("must hold keys in ascending order")
+    return Keys(keys)

@@ -1,0 +1,146 @@
+"""Letters to traits, traits to keys, and keys to positions. Keys have 62 bits, and 0 is none."""
+
+import numpy as np
+
+from sepset.arrays import Codes, Ints
+from sepset.jit import inlined, kernel
+
+KEY_BITS = 62
+
+# The columns of a token's traits. The last three come from the lexicon.
+WORD, SHAPE, OUTLINE, CASE, MOOD, RUN, ALWAYS, AS_LOWER, AS_CAPITAL, AS_ENTITY = range(10)
+AFFIXES, TRIGRAMS = 4, 12
+PREFIX = AS_ENTITY + 1
+SUFFIX = PREFIX + AFFIXES
+TRIGRAM = SUFFIX + AFFIXES
+TRAITS = TRIGRAM + TRIGRAMS
+
+# Where a template looks: up to `REACH` tokens away, or around the token's run of capitalised words.
+REACH = 4
+BEFORE_RUN, RUN_FIRST, RUN_LAST, AFTER_RUN = range(REACH + 1, REACH + 5)
+
+UPPER, LOWER, DIGIT, CASELESS, SYMBOL, ALL_UPPER = map(ord, "Xxdo*A")
+_EDGE = 1  # Every trait beyond the sentence, and the letter beyond a word.
+_SHAPE_LETTERS, _OUTLINE_LETTERS, _LONGEST_RUN = 8, 6, 5
+
+
+@inlined
+def _mixed(key: int, value: int) -> int:
+    # Unsigned, because the compiler may assume that a signed product never wraps.
+    product = (np.uint64(key) ^ np.uint64(value) << np.uint64(1)) * np.uint64(0xD6E8FEB86659FD93)
+    product = (product ^ product >> np.uint64(32)) * np.uint64(0x9E3779B97F4A7C15)
+    return int(np.int64(product >> np.uint64(64 - KEY_BITS) | np.uint64(1)))
+
+
+@inlined
+def _spell(letters: Codes, first: int, stop: int, traits: Ints, token: int) -> None:
+    word = suffix = _EDGE
+    for i in range(stop - first):
+        word = _mixed(word, letters[first + i, 0])
+        if i < AFFIXES:
+            suffix = _mixed(suffix, letters[stop - 1 - i, 0])
+            traits[token, PREFIX + i], traits[token, SUFFIX + i] = word, suffix
+        if i < TRIGRAMS:
+            trigram = letters[first + i - 1, 0] if i else _EDGE
+            trigram = trigram << 21 | letters[first + i, 0]
+            following = letters[first + i + 1, 0] if first + i + 1 < stop else _EDGE
+            traits[token, TRIGRAM + i] = trigram << 21 | following
+    traits[token, WORD] = word
+
+
+@inlined
+def _shape(letters: Codes, first: int, stop: int, traits: Ints, token: int) -> None:
+    """McCoy has the shape XxXxx, the outline XxXx and the case X."""
+    shape = outline = _EDGE
+    changes = uppers = lowers = 0
+    for at in range(first, stop):
+        kind = letters[at, 1]
+        uppers, lowers = uppers + (kind == UPPER), lowers + (kind == LOWER)
+        if at - first < _SHAPE_LETTERS:
+            shape = shape << 7 | kind
+        if changes < _OUTLINE_LETTERS and kind != outline & 127:
+            outline, changes = outline << 7 | kind, changes + 1
+    case = letters[first, 1] if first < stop else SYMBOL
+    traits[token, SHAPE], traits[token, OUTLINE] = shape, outline
+    traits[token, CASE] = ALL_UPPER if case == UPPER and uppers > 1 and not lowers else case
+
+
+@inlined
+def _is_capitalised(traits: Ints, token: int) -> bool:
+    return bool((traits[token, CASE] == UPPER) | (traits[token, CASE] == ALL_UPPER))
+
+
+@inlined
+def _run_end(traits: Ints, token: int, stop: int) -> int:
+    while token < stop and _is_capitalised(traits, token):
+        token += 1
+    return token
+
+
+@kernel
+def describe(letters: Codes, bounds: Ints, offsets: Ints, traits: Ints) -> None:
+    """Fill `traits`, which is all zeros. Token t is letters `bounds[t]` to `bounds[t + 1]`.
+
+    A letter is a row: its lower case and its kind.
+    """
+    for s in range(len(offsets) - 1):
+        capitals = others = 0
+        for token in range(offsets[s], offsets[s + 1]):
+            _spell(letters, bounds[token], bounds[token + 1], traits, token)
+            _shape(letters, bounds[token], bounds[token + 1], traits, token)
+            capitals += _is_capitalised(traits, token)
+            others += traits[token, CASE] == LOWER
+        # Capitals mean less in a sentence that has none, or little else.
+        mood = 1 + (capitals > 0) + (2 * capitals > 3 * others)
+        end = length = 0
+        for token in range(offsets[s], offsets[s + 1]):
+            if token >= end:
+                end = _run_end(traits, token, offsets[s + 1])
+                length = end - token if end - token < _LONGEST_RUN else _LONGEST_RUN
+            traits[token, MOOD], traits[token, RUN], traits[token, ALWAYS] = mood, length, 1
+
+
+@kernel
+def combine(traits: Ints, offsets: Ints, salts: Ints, ends: Ints, parts: Ints, keys: Ints) -> None:
+    """A key for each token and template, or 0 if it lacks one of the template's traits.
+
+    Template t is rows `ends[t]` to `ends[t + 1]` of `parts`, each a trait and where to find it.
+    """
+    rows = np.empty(REACH + AFTER_RUN + 1, np.int64)
+    for s in range(len(offsets) - 1):
+        first, stop = offsets[s], offsets[s + 1]
+        run_first = run_end = first
+        for token in range(first, stop):
+            if token >= run_end:
+                run_first, run_end = token, _run_end(traits, token, stop)
+            for where in range(-REACH, REACH + 1):
+                rows[REACH + where] = token + where
+            rows[REACH + BEFORE_RUN], rows[REACH + RUN_FIRST] = run_first - 1, run_first
+            rows[REACH + RUN_LAST], rows[REACH + AFTER_RUN] = run_end - 1, run_end
+            reach = AFTER_RUN if token < run_end else REACH
+            for template in range(len(salts)):
+                key, present = salts[template], True
+                for part in range(ends[template], ends[template + 1]):
+                    # Unsigned positions are spared a check for a negative index.
+                    trait, where = np.uint64(parts[np.uint64(part), 0]), parts[np.uint64(part), 1]
+                    row = rows[np.uint64(REACH + where)]
+                    value = traits[np.uint64(row), trait] if first <= row < stop else _EDGE
+                    key, present = _mixed(key, value), present & (value != 0) & (where <= reach)
+                keys[token, template] = key * present
+
+
+@kernel
+def find(known: Ints, buckets: Codes, shift: int, keys: Ints, positions: Codes) -> None:
+    """Each key's position in `known`, or -1. Those whose top bits are b start at `buckets[b]`.
+
+    `known` ascends to a number above every key. Few buckets need more than the first two steps,
+    which have no branch.
+    """
+    for i in range(len(keys)):
+        key = keys[i]
+        at = np.uint64(buckets[np.uint64(key >> shift)])
+        at += np.uint64(known[at] < key)
+        at += np.uint64(known[at] < key)
+        while known[at] < key:
+            at += np.uint64(1)
+        positions[i] = (np.int64(at) + 1) * (known[at] == key) - 1
