@@ -46,8 +46,10 @@ def documents(
             contents = read_conll(path, token_column=token_column, tagged=False)
         elif token_column is not None:
             raise DataError(f"{path} is read as raw text; --token-column needs --conll")
+        elif lines:
+            contents = text_file(path).lines()
         else:
-            contents = text_file(path).lines() if lines else ["".join(text_file(path).lines())]
+            contents = ["".join(text_file(path).lines())]
         name = str(path).encode(errors="backslashreplace").decode()
         for number, content in enumerate(contents):
             yield Input(name, number, content)
