@@ -15,7 +15,7 @@ from sepset.estimators.naive import matrices
 
 
 @each_kind
-@pytest.mark.parametrize("classes", [1, 2, 3, 9, 17, 27])
+@pytest.mark.parametrize("classes", [1, 2, 3, 5, 9, 17, 27])
 def test_the_plug_in_is_scikit_learns(kind, classes):
     X, y = sample(kind, 200, 11, classes)
     weights = np.random.default_rng(1).uniform(0.1, 3, len(y))

@@ -9,7 +9,7 @@ import numpy as np
 
 from sepset.arrays import Codes, Floats, Ints
 from sepset.engine.lanes import LANES, multiply_add, store
-from sepset.engine.naive.vectors import TWO_TO_52, each, window
+from sepset.engine.naive.vectors import TWO_TO_52, each, half_window, window
 from sepset.jit import hot, inlined, kernel
 
 LARGEST = 2.0**52
@@ -42,7 +42,7 @@ def is_sound(starts: Ints, columns: Codes, width: int) -> bool:
 
 @kernel
 def read_counts(values: Floats, integral: bool, out: Floats) -> bool:
-    """False unless all are counts. `integral` values are a view of int64, which saves a copy."""
+    """False unless all are counts. `integral` values are a view of int64, and go to `out`."""
     faults = 0
     if integral:
         for entry in range(len(values)):
@@ -51,14 +51,13 @@ def read_counts(values: Floats, integral: bool, out: Floats) -> bool:
             faults |= whole & -(2**52)
     else:
         for entry in range(len(values)):
-            value = out[entry] = values[entry]
-            faults += not (value >= 0) & (value < LARGEST)
+            faults += not (values[entry] >= 0) & (values[entry] < LARGEST)
     return not faults
 
 
 @kernel
 def read_flags(values: Floats, integral: bool, threshold: float, out: Floats) -> bool:
-    """Like `read_counts`, with 1 for a value above the threshold. False unless all are finite."""
+    """Write 1 for each value above the threshold, and else 0. False unless all are finite."""
     faults, floor = 0, int(min(threshold, 2.0**62))
     if integral:
         for entry in range(len(values)):
@@ -107,24 +106,38 @@ def _sum_pairs(rows: Sparse, table: Floats, base: Floats, out: Floats) -> None:
 
 @hot
 def _sum_lanes(rows: Sparse, table: Floats, base: Floats, out: Floats, lanes: Floats) -> None:
-    """Three vectors at a time, so that a word's cache lines are fetched together."""
-    (starts, columns, values), classes = rows, len(base)
+    """Up to three vectors at a time, so that a word's cache lines are fetched together."""
+    classes = len(base)
     for row in range(len(out)):
         for first in range(0, classes, 3 * LANES):
-            # With too few classes, the last vector is read again.
-            second = first + LANES * (first + LANES < classes)
-            third = second + LANES * (second + LANES < classes)
-            a, b, c = each(0.0), each(0.0), each(0.0)
-            for entry in entries(starts, row):
-                at, value = columns[entry] * classes, each(values[entry])
-                a = multiply_add(window(table, at + first), value, a)
-                b = multiply_add(window(table, at + second), value, b)
-                c = multiply_add(window(table, at + third), value, c)
-            store(lanes, 0, a)
-            store(lanes, 1, b)
-            store(lanes, 2, c)
+            if classes - first <= LANES // 2:
+                _sum_vectors(rows, row, table, classes, first, LANES // 2, lanes)
+            elif classes - first <= LANES:
+                _sum_vectors(rows, row, table, classes, first, LANES, lanes)
+            elif classes - first <= 2 * LANES:
+                _sum_vectors(rows, row, table, classes, first, 2 * LANES, lanes)
+            else:
+                _sum_vectors(rows, row, table, classes, first, 3 * LANES, lanes)
             for lane in range(min(3 * LANES, classes - first)):
                 out[row, first + lane] = base[first + lane] + lanes[lane // LANES, lane % LANES]
+
+
+@inlined
+def _sum_vectors(
+    rows: Sparse, row: int, table: Floats, classes: int, first: int, count: int, lanes: Floats
+) -> None:
+    """`count` is a constant in each caller, so the tests of it are compiled away."""
+    a, b, c = each(0.0), each(0.0), each(0.0)
+    for entry in entries(rows.starts, row):
+        at, value = rows.columns[entry] * classes + first, each(rows.values[entry])
+        a = multiply_add(window(table, at) if count >= LANES else half_window(table, at), value, a)
+        if count > LANES:
+            b = multiply_add(window(table, at + LANES), value, b)
+        if count > 2 * LANES:
+            c = multiply_add(window(table, at + 2 * LANES), value, c)
+    store(lanes, 0, a)
+    store(lanes, 1, b)
+    store(lanes, 2, c)
 
 
 @kernel

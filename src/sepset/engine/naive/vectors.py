@@ -8,6 +8,7 @@ import math
 from typing import Any
 
 import numpy as np
+from llvmlite import ir
 
 from sepset.arrays import Floats
 from sepset.engine.lanes import (
@@ -44,6 +45,17 @@ def window(builder: Any, array: Any, start: Any) -> Any:
     """`array.flat[start : start + LANES]`."""
     first = builder.gep(array.data, [start])
     return builder.load(builder.bitcast(first, _VECTOR.as_pointer()), align=8)
+
+
+@_operation(lambda *_: _lanes)
+def half_window(builder: Any, array: Any, start: Any) -> Any:
+    """Only the first half of the lanes, which spans fewer cache lines. The rest are 0."""
+    kind = ir.VectorType(_VECTOR.element, LANES // 2)
+    half = builder.load(
+        builder.bitcast(builder.gep(array.data, [start]), kind.as_pointer()), align=8
+    )
+    order = ir.VectorType(ir.IntType(32), LANES)(list(range(LANES)))
+    return builder.shuffle_vector(half, kind(None), order)
 
 
 @_operation(lambda *_: _lanes)

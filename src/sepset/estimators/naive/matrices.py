@@ -152,11 +152,12 @@ def packed(
 
     The values are counts, or with a threshold are flags. It is None if one of them cannot be.
     """
-    rows = Sparse(*_structure(starts, columns, width), np.empty(len(columns)))
     if len(values) != len(columns):
         raise DataError(BROKEN)
     integral = values.dtype == np.int64
     values = _plain(values, np.int64).view(np.float64) if integral else _plain(values, np.float64)
+    ready = threshold is None and not integral
+    rows = Sparse(*_structure(starts, columns, width), values if ready else np.empty(len(values)))
     if threshold is None:
         return rows if read_counts(values, integral, rows.values) else None
     return rows if read_flags(values, integral, threshold, rows.values) else None
