@@ -55,8 +55,7 @@ def _cells(name, X, y):
 
 def _inputs():
     texts = [("SMS spam", *_sms())] if (DATA / "text/sms_spam").exists() else []
-    texts += [("20,000 documents, 2 classes", *_documents(20_000, 2))]
-    texts += [("20,000 documents, 20 classes", *_documents(20_000, 20))]
+    texts += [(f"20,000 documents, {k} classes", *_documents(20_000, k)) for k in (2, 5, 20)]
     for name in ("MultinomialNB", "BernoulliNB"):
         yield from ((name, *text) for text in texts)
     title, counts, y = texts[0]

@@ -70,7 +70,7 @@ def test_huge_training_counts_cost_no_precision():
 
 
 @pytest.mark.parametrize("gaps", [0, 0.3])
-def test_measurements_follow_students_t_as_a_mixed_network_does(gaps):
+def test_measurements_follow_students_t(gaps):
     X, y = sample(GaussianNB, 30, 3, 2)
     X[np.random.default_rng(0).random(X.shape) < gaps] = np.nan
     prior, frame = sp.NormalInverseGamma(0.5, 0.2, 2, 3), pd.DataFrame(X, columns=list("abc"))

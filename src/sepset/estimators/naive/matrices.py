@@ -30,7 +30,7 @@ Matrix: TypeAlias = Any
 """A NumPy array or a SciPy CSR array of numbers, with two axes."""
 Names: TypeAlias = tuple[str, ...] | None
 
-BLOCK = 2**17
+BLOCK = 2**18
 """The values in a block."""
 
 BROKEN = "the sparse matrix is damaged: it has an entry outside its rows or columns"
@@ -125,7 +125,7 @@ def dense_spans(matrix: Matrix) -> list[slice]:
 
 def all_blocks(job: Callable[[slice], bool], blocks: list[slice]) -> bool:
     """Whether the job succeeds on each block. Threads share them out."""
-    threads = current_limits().threads if len(blocks) > 4 else 1
+    threads = current_limits().threads if len(blocks) > 2 else 1
     return all(map(job, blocks) if threads == 1 else ordered_map(job, blocks, threads))
 
 
