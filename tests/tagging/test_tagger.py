@@ -98,6 +98,13 @@ def test_a_bare_surname_draws_on_an_earlier_mention(linked, tagger, method):
     assert linked.tag_many([HOPE[:28], HOPE[29:]])[1] == []
 
 
+def test_propagation_that_does_not_settle_says_so(linked, monkeypatch):
+    monkeypatch.setattr("sepset.estimators.tagging.skip_chain._LOOPY_SECONDS_A_TOKEN", 1e-9)
+    with pytest.warns(sp.NotConverged, match="document 1 did not settle"):
+        results = linked.set_params(method="loopy").tag_many(["", f"{HOPE} {HOPE}"])
+    assert not results[1].approximation.converged
+
+
 def test_links_settle_the_type_of_an_unseen_name(linked):
     later = " Zedley was in the news."
     for opening, kind in [("We met Mr. Zedley.", "PER"), ("We flew to Zedley from afar.", "LOC")]:

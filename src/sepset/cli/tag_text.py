@@ -41,18 +41,19 @@ def documents(
     for number, text in enumerate(texts):
         yield Input(None, number, _checked(text))
     for path in files:
-        contents: Iterable[str | Document]
-        if conll or (".conll" in path.name.lower() and not lines):
-            contents = read_conll(path, token_column=token_column, tagged=False)
-        elif token_column is not None:
-            raise DataError(f"{path} is read as raw text; --token-column needs --conll")
-        elif lines:
-            contents = text_file(path).lines()
-        else:
-            contents = ["".join(text_file(path).lines())]
         name = str(path).encode(errors="backslashreplace").decode()
-        for number, content in enumerate(contents):
+        for number, content in enumerate(_contents(path, lines, conll, token_column)):
             yield Input(name, number, content)
+
+
+def _contents(
+    path: Path, lines: bool, conll: bool, token_column: int | None
+) -> Iterable[str | Document]:
+    if conll or (".conll" in path.name.lower() and not lines):
+        return read_conll(path, token_column=token_column, tagged=False)
+    if token_column is not None:
+        raise DataError(f"{path} is read as raw text; --token-column needs --conll")
+    return text_file(path).lines() if lines else ["".join(text_file(path).lines())]
 
 
 def tagged(tagger: EntityTagger, inputs: Iterable[Input]) -> Iterator[list[tuple[Input, Entities]]]:

@@ -1,6 +1,7 @@
 """Named entities in raw text or tokens, by a conditional random field."""
 
 import math
+import warnings
 from collections.abc import Iterator
 from itertools import pairwise, starmap
 from numbers import Integral, Real
@@ -11,7 +12,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
 from sepset.arrays import Codes, Floats
-from sepset.errors import DataError, suggest
+from sepset.errors import DataError, NotConverged, suggest
 from sepset.estimators.stored import Stored
 from sepset.estimators.tagging.chain_model import ChainModel, Trainer
 from sepset.estimators.tagging.documents import Batch, Source, annotated, batch_of
@@ -122,8 +123,13 @@ class EntityTagger(Stored, BaseEstimator):  # type: ignore[misc]
             raise DataError("this tagger was trained without links; fit it again with links=True")
         weights = self.link_weights_ if self.links else None
         found = Finder(self._chain, weights, self.threshold, self.method).found(batch)
-        for approximation in filter(None, found.linked.values()):
-            approximation.warn_unless_converged()
+        for document, record in found.linked.items():
+            if record and not record.converged:
+                message = (
+                    f"the links of document {document} did not settle ({record}); "
+                    "divide it into shorter documents, or try the exact method"
+                )
+                warnings.warn(message, NotConverged, stacklevel=3)
         return found
 
     def _predictions(self, batch: Batch, found: Found) -> list[Any]:

@@ -24,7 +24,7 @@ Method: TypeAlias = Literal["auto", "exact", "loopy"]
 # Exact confidences take a pass for each likely token, so "auto" bounds a pass and their number.
 _EXACT_NANOSECONDS = 2e6
 _EXACT_TOKENS = 1000
-_LOOPY_SECONDS_A_TOKEN = 2e-3
+_LOOPY_SECONDS_A_TOKEN = 5e-4  # Of counted work: about 300 sweeps.
 _LOWEST = -700.0  # No legal label's weight may underflow, or the engine would drop its tables.
 _NO_OUTPUT = np.zeros(0)
 
