@@ -14,8 +14,7 @@ from numpy.typing import NDArray
 from sepset.arrays import Flags, Floats
 from sepset.errors import DataError, TooLarge
 
-MAX_ENTRIES = 2**18
-"""The largest table that is ever counted or chosen."""
+MAX_STATES = 2**16
 
 Method: TypeAlias = Literal["order", "tabu", "hill-climbing", "chow-liu", "tan"]
 ScoreName: TypeAlias = Literal["bic", "bdeu", "loglik"]
@@ -47,7 +46,7 @@ class Found(NamedTuple):
 
 
 class CodedTable:
-    """Rows with no gaps. It must not be changed, since it keeps what it works out.
+    """Rows with no gaps.
 
     A discrete column holds codes from 0 to its size less 1. A continuous one has size 0.
     A row of weight 2 counts as two rows. Searches are fastest with few distinct weights.
@@ -66,21 +65,8 @@ class CodedTable:
         self.total = float(self.weights.sum())
         self._check()
 
-    def reweighted(self, weights: NDArray[Any]) -> "CodedTable":
-        return CodedTable(self.columns, self.sizes, weights)
-
-    def counts(self, columns: Sequence[int]) -> Floats:
-        """The weight of each combination of some discrete columns, with an axis for each."""
-        shape = [int(self.sizes[column]) for column in columns]
-        if (entries := math.prod(shape)) > MAX_ENTRIES:
-            raise TooLarge(f"a table of {entries:,} counts is over the limit of {MAX_ENTRIES:,}")
-        cells = np.zeros(len(self.weights), np.int64)
-        for column, size in zip(columns, shape, strict=True):
-            cells = cells * size + self.columns[column]
-        return np.bincount(cells, self.weights, entries).astype(np.float64).reshape(shape)
-
     def entries(self, child: int, parents: Sequence[int]) -> int:
-        """The size of a family's table of counts or moments, to hold against `MAX_ENTRIES`."""
+        """The size of a family's table of counts or moments, to hold against the limit."""
         sizes = [int(self.sizes[parent]) for parent in parents]
         width = int(self.sizes[child]) or (sizes.count(0) + 2) ** 2
         return width * math.prod(filter(None, sizes))
@@ -90,6 +76,8 @@ class CodedTable:
         if not (0 < self.total < math.inf and self.weights.min() >= 0):
             raise DataError("a graph needs some rows, with finite weights that are not negative")
         for index, (column, size) in enumerate(zip(self.columns, self.sizes, strict=True)):
+            if size > MAX_STATES:
+                raise TooLarge(f"column {index} has {size:,} states; the limit is {MAX_STATES:,}")
             if column.shape != self.weights.shape:
                 raise DataError(f"column {index} does not have one value for each row")
             if not (

@@ -2,18 +2,29 @@
 
 import math
 from collections.abc import Sequence
+from typing import get_args
 
 import numpy as np
 
-from sepset.arrays import Flags
-from sepset.learning.structure.problem import CodedTable, Score
+from sepset.arrays import Flags, Floats, Ints
+from sepset.engine.structure.families import score_changes
+from sepset.engine.structure.records import MAX_ENTRIES
+from sepset.errors import DataError, ModelError, TooLarge, suggest
+from sepset.learning.structure.packing import pack
+from sepset.learning.structure.problem import CodedTable, Score, ScoreName
 
 
 class Scorer:
-    """One table under one score. Make it once to score many families."""
+    """One table under one score, for one thread. Make it once to score many families."""
 
     def __init__(self, table: CodedTable, score: Score) -> None:
-        self.table, self.score = table, score
+        if score.name not in (names := get_args(ScoreName)):
+            raise DataError(f"there is no score {score.name!r}; {suggest(score.name, names)}")
+        if not 1e-6 <= score.strength <= 1e6:
+            raise DataError(f"BDeu's strength must be from 1e-6 to 1e6, not {score.strength!r}")
+        self.table, self.scoring = table, pack(table, score)
+        self.tolerance = 1e-10 * table.total
+        """Scores this close differ by rounding."""
 
     def graph(self, graph: Flags) -> float:
         families = enumerate(np.flatnonzero(column).tolist() for column in graph.T)
@@ -21,34 +32,27 @@ class Scorer:
 
     def family(self, child: int, parents: Sequence[int]) -> float:
         """Raises `TooLarge` past `MAX_ENTRIES`, and `ModelError` for a parent of the wrong kind."""
-        from scipy.special import gammaln, xlogy
+        check_family(self.table, child, parents)
+        fixed = np.ones(len(self.table.sizes), np.bool_)
+        return self.changes(child, np.array(sorted(parents), np.int64), fixed, len(fixed))[0]
 
-        table = self.table
-        price = 0.0 if self.score.name == "loglik" else math.log(table.total) / 2
-        if not table.sizes[child]:
-            return self._regression(child, parents, price)
-        counts = table.counts([*parents, child]).reshape(-1, table.sizes[child])
-        sums = counts.sum(axis=1)
-        if self.score.name == "bdeu":
-            a, b = self.score.strength / counts.size, self.score.strength / sums.size
-            return float(
-                (gammaln(counts + a) - gammaln(a)).sum() - (gammaln(sums + b) - gammaln(b)).sum()
-            )
-        fit = xlogy(counts, counts).sum() - xlogy(sums, sums).sum()
-        return float(fit - price * (counts.size - sums.size))
+    def changes(
+        self, child: int, parents: Ints, fixed: Flags, max_parents: int
+    ) -> tuple[float, Floats]:
+        """A sound family's score, and the gain from toggling each column. See `score_changes`."""
+        self.scoring.parents[: len(parents)] = parents
+        gains = np.empty(len(fixed))
+        return score_changes(self.scoring, child, len(parents), fixed, max_parents, gains), gains
 
-    def _regression(self, child: int, parents: Sequence[int], price: float) -> float:
-        table, total, combinations = self.table, 0.0, 1
-        cells = np.zeros(len(table.weights), np.int64)
-        for parent in (parent for parent in parents if table.sizes[parent]):
-            cells = cells * table.sizes[parent] + table.columns[parent]
-            combinations *= int(table.sizes[parent])
-        numbers = [table.columns[parent] for parent in parents if not table.sizes[parent]]
-        design = np.column_stack([np.ones(len(cells)), *numbers, table.columns[child]])
-        design *= np.sqrt(table.weights)[:, None]
-        for cell in np.unique(cells[table.weights > 0]):
-            x, y = design[cells == cell, :-1], design[cells == cell, -1]
-            rows = table.weights[cells == cell].sum()
-            spread = ((y - x @ np.linalg.lstsq(x, y)[0]) ** 2).sum() / rows
-            total -= rows / 2 * (math.log(2 * math.pi * max(spread, 1e-10)) + 1)
-        return total - price * combinations * (len(numbers) + 2)
+
+def check_family(table: CodedTable, child: int, parents: Sequence[int]) -> None:
+    family, columns = {child, *parents}, len(table.sizes)
+    if len(family) <= len(parents) or not 0 <= min(family) <= max(family) < columns:
+        raise ModelError(f"column {child} and its parents must be distinct columns of the table")
+    if table.sizes[child] and not table.sizes[list(parents)].all():
+        raise ModelError(f"column {child} is discrete, so it cannot have a continuous parent")
+    if (entries := table.entries(child, parents)) > MAX_ENTRIES:
+        raise TooLarge(
+            f"column {child} and its parents make a table of {entries:,} entries; "
+            f"the limit for scoring is {MAX_ENTRIES:,}"
+        )

@@ -1,10 +1,13 @@
 """A search for a graph, by name."""
 
+from typing import get_args
+
 import numpy as np
 
 from sepset.arrays import Seed
+from sepset.errors import DataError, suggest
+from sepset.learning.structure.climbing import Climber
 from sepset.learning.structure.problem import (
-    MAX_ENTRIES,
     CodedTable,
     Constraints,
     Found,
@@ -12,48 +15,49 @@ from sepset.learning.structure.problem import (
     Progress,
     Score,
 )
+from sepset.learning.structure.reordering import best_of_orders
+from sepset.learning.structure.rules import rules_of
 from sepset.learning.structure.scores import Scorer
+from sepset.learning.structure.trees import best_forest
+
+_BIC, _NO_CONSTRAINTS = Score(), Constraints()
 
 
 def find_graph(
     table: CodedTable,
     method: Method = "order",
-    score: Score = Score(),  # noqa: B008
-    constraints: Constraints = Constraints(),  # noqa: B008
+    score: Score = _BIC,
+    constraints: Constraints = _NO_CONSTRAINTS,
     seed: Seed = None,
     progress: Progress | None = None,
     target: int | None = None,
 ) -> Found:
     """The best graph that `method` finds. Only "order" is random, and only "tan" has a target.
 
-    Constraints that no graph can keep are a `ModelError`. For now every method adds edges greedily.
+    Constraints that no graph can keep are a `ModelError`.
     """
-    import networkx as nx
+    _check(method, score, constraints, target)
+    rules, scorer = rules_of(table, constraints), Scorer(table, score)
+    report = progress or (lambda share, score: None)
+    if method in ("chow-liu", "tan"):
+        graph = best_forest(scorer, rules, target if method == "tan" else None).T.copy()
+        return Found(graph, scorer.graph(graph))
+    start, share = rules.start, None
+    if method == "order":
+        random = np.random.default_rng(seed)
+        start, share = best_of_orders(scorer, rules, start, random, report), 1.0
+    climber = Climber(scorer, rules, start, lambda score: report(share, score))
+    if method == "tabu":
+        climber.wander()
+    climber.climb()
+    return Found(climber.graph.T.copy(), climber.score)
 
-    scorer, count = Scorer(table, score), len(table.sizes)
-    empty = np.zeros((count, count), np.bool_)
-    graph = (empty if constraints.required is None else constraints.required).copy()
-    barred = np.outer(table.sizes == 0, table.sizes > 0) | np.eye(count, dtype=np.bool_)
-    barred |= empty if constraints.forbidden is None else constraints.forbidden
-    if method == "tan":
-        graph[target] |= ~barred[target]
-    cap = {"tan": 2, "chow-liu": 1}.get(method, constraints.max_parents)
-    gains = np.zeros((count, count))
 
-    def renew(child: int) -> None:
-        parents = np.flatnonzero(graph[:, child]).tolist()
-        base, gains[:, child] = scorer.family(child, parents), 0
-        for new in np.flatnonzero(~barred[:, child] & ~graph[:, child]).tolist():
-            if len(parents) != cap and table.entries(child, [*parents, new]) <= MAX_ENTRIES:
-                gains[new, child] = scorer.family(child, [*parents, new]) - base
-
-    for child in range(count):
-        renew(child)
-    while gains.max() > 1e-6:
-        parent, child = divmod(int(gains.argmax()), count)
-        if nx.has_path(nx.DiGraph(graph), child, parent):
-            barred[parent, child], gains[parent, child] = True, 0
-        else:
-            graph[parent, child] = True
-            renew(child)
-    return Found(graph, scorer.graph(graph))
+def _check(method: Method, score: Score, constraints: Constraints, target: int | None) -> None:
+    if method not in (methods := get_args(Method)):
+        raise DataError(f"there is no search {method!r}; {suggest(method, methods)}")
+    if method == "tan" and target is None:
+        raise DataError("tree-augmented naive Bayes needs a target")
+    is_tree = method in ("chow-liu", "tan")
+    if score.name == "loglik" and not is_tree and constraints.max_parents is None:
+        raise DataError("every edge raises the likelihood; set max_parents, or score by 'bic'")

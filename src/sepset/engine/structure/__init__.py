@@ -1,0 +1,1 @@
+"""Kernels that score families of columns, and search among them."""

@@ -1,0 +1,71 @@
+"""The arrays that scoring reads and writes."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sepset.arrays import Floats, Ints
+from sepset.engine.structure.cells import Places, States
+
+MAX_ENTRIES = 2**18
+"""The largest table that is ever counted or chosen."""
+
+
+class Rows(NamedTuple):
+    """Sorted by weight. Rows of weight 0 fill them to a multiple of `STREAMS`."""
+
+    codes: States
+    """(columns, rows)"""
+    sizes: Ints
+    """0 for a continuous column."""
+    weights: Floats
+    total: float
+    price: float
+    """What a parameter costs, in nats."""
+    cells: Places
+    """(rows,) Scratch."""
+    sums: Floats
+    """(2, MAX_ENTRIES) Scratch."""
+
+
+class Counter(NamedTuple):
+    """A *slot* is a state of a column. All but each column's first state are *indicators*, and
+    take the first slots. The first states follow, and are counted by subtraction."""
+
+    bits: NDArray[np.uint8]
+    """(blocks, rows + 1, BLOCK_BYTES) Each row's indicators."""
+    owners: Places
+    """(slots,) Each slot's column."""
+    slots: Floats
+    """(5, slots) The weight of the rows that have each indicator, and then scratch."""
+    strength: float
+    """BDeu's equivalent sample size, or 0 for a likelihood."""
+    terms: Floats
+    """n log n for small whole n, or BDeu's recent (count, prior, term) triples."""
+    bounds: Places
+    """((MAX_ENTRIES + 1) × STREAMS,) Scratch, as are the rest."""
+    grouped: Places
+    tally: NDArray[np.uint8]
+
+
+class Numbers(NamedTuple):
+    """The continuous columns at mean 0 and variance 1. A column of ones comes last."""
+
+    values: Floats
+    """(rows, continuous + 1)"""
+    products: Floats
+    """(continuous + 1, continuous + 1) Weighted sums over all the rows."""
+    index: Ints
+    """(columns,) Each continuous column's place in those."""
+    log_scales: Floats
+    chosen: Places
+    """Scratch."""
+
+
+class Scoring(NamedTuple):
+    rows: Rows
+    counter: Counter
+    numbers: Numbers
+    parents: Ints
+    """(columns + 1,) The family to be scored, in ascending order."""

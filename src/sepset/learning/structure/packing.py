@@ -1,0 +1,115 @@
+"""From a coded table to the arrays that the kernels score."""
+
+import math
+
+import numpy as np
+
+from sepset.arrays import Floats, Ints
+from sepset.engine.structure.bits import BLOCK, BLOCK_BYTES, GROUP
+from sepset.engine.structure.cells import STREAMS, States
+from sepset.engine.structure.discrete import KEPT_TERMS, set_indicators
+from sepset.engine.structure.records import MAX_ENTRIES, Counter, Numbers, Rows, Scoring
+from sepset.learning.structure.problem import CodedTable, Score
+from sepset.limits import current_limits, too_large
+
+_BASE = 8
+_ODD = np.uint64(0x9E3779B97F4A7C15)
+
+
+def pack(table: CodedTable, score: Score) -> Scoring:
+    picked, weights = _distinct_rows(table)
+    padding = -len(picked) % STREAMS
+    picked, weights = np.append(picked, picked[:1].repeat(padding)), np.pad(weights, (0, padding))
+    _check_memory(table.sizes, len(picked))
+    codes: States = np.zeros((len(table.sizes), len(picked)), np.uint16)
+    for column in np.flatnonzero(table.sizes):
+        codes[column] = table.columns[column][picked]
+    price = 0.0 if score.name == "loglik" else max(math.log(table.total), 0.0) / 2
+    cells, sums = np.empty(len(picked), np.uint32), np.empty((2, MAX_ENTRIES))
+    rows = Rows(codes, table.sizes, weights, table.total, price, cells, sums)
+    counter = _counter(rows, float(score.strength) if score.name == "bdeu" else 0.0)
+    parents = np.empty(len(table.sizes) + 1, np.int64)
+    return Scoring(rows, counter, _numbers(table, picked, weights), parents)
+
+
+def _distinct_rows(table: CodedTable) -> tuple[Ints, Floats]:
+    """Rows and weights that stand for the table, sorted by weight."""
+    keys = np.zeros(len(table.weights), np.uint64)
+    for column, size in zip(table.columns, table.sizes, strict=True):
+        keys += column.astype(np.uint64) if size else column.astype(np.float64).view(np.uint64) >> 9
+        keys *= _ODD
+        keys ^= keys >> 29
+    order = np.flatnonzero(table.weights)
+    order = order[np.argsort(keys[order])]
+    repeats = np.flatnonzero(np.diff(keys[order]) == 0)
+    earlier, later, same = order[repeats], order[repeats + 1], np.ones(len(repeats), np.bool_)
+    for column in table.columns:
+        same &= column[earlier] == column[later]
+    firsts = np.delete(np.arange(len(order)), repeats[same] + 1)
+    picked, weights = order[firsts], np.add.reduceat(table.weights[order], firsts)
+    if weights.max() < 2**53 and (weights == weights.round()).all():
+        return _by_digits(picked, weights.astype(np.int64))
+    order = np.argsort(weights, kind="stable")
+    return picked[order], weights[order]
+
+
+def _by_digits(picked: Ints, counts: Ints) -> tuple[Ints, Floats]:
+    """Rows are counted in runs of one weight, so few weights beat few rows: 17 is 8 + 8 + 1."""
+    parts = []
+    while counts.any():
+        counts, digits = np.divmod(counts, _BASE)
+        parts.append(picked.repeat(digits))
+    weights = float(_BASE) ** np.arange(len(parts))
+    return np.concatenate(parts), weights.repeat([len(part) for part in parts])
+
+
+def _check_memory(sizes: Ints, rows: int) -> None:
+    row = 2 * len(sizes) + int(sizes.sum()) // 8 + 16 * np.count_nonzero(sizes == 0) + 64
+    needed, budget = rows * row + 16 * len(sizes) ** 2, current_limits().memory
+    if needed > budget:
+        raise too_large(f"a search over {len(sizes):,} columns of {rows:,} rows", needed, budget)
+
+
+def _counter(rows: Rows, strength: float) -> Counter:
+    columns, count = np.arange(len(rows.sizes), dtype=np.uint32), len(rows.weights)
+    indicators = columns.repeat(np.maximum(rows.sizes - 1, 0))
+    owners = np.append(indicators, columns)
+    shape = (-(-len(indicators) // BLOCK), count + 1, BLOCK_BYTES)
+    raw = np.zeros(math.prod(shape) + BLOCK_BYTES, np.uint8)
+    skip = -raw.ctypes.data % BLOCK_BYTES  # So that no row lies across two cache lines.
+    whole = np.arange(min(rows.total + 1, 8 * KEPT_TERMS))
+    counter = Counter(
+        bits=raw[skip : skip + math.prod(shape)].reshape(shape),
+        owners=owners,
+        slots=np.zeros((5, len(owners))),
+        strength=strength,
+        terms=np.zeros(3 * KEPT_TERMS) if strength else whole * np.log(np.maximum(whole, 1)),
+        bounds=np.empty((MAX_ENTRIES + 1) * STREAMS, np.uint32),
+        grouped=np.arange(count + GROUP, dtype=np.uint32),
+        tally=np.zeros(BLOCK, np.uint8),
+    )
+    set_indicators(rows, counter)
+    return counter
+
+
+def _numbers(table: CodedTable, picked: Ints, weights: Floats) -> Numbers:
+    continuous = np.flatnonzero(table.sizes == 0)
+    values = np.ones((len(picked) if len(continuous) else 0, len(continuous) + 1))
+    log_scales = np.zeros(len(continuous))
+    for place, column in enumerate(continuous):
+        values[:, place], log_scales[place] = _standard(table.columns[column][picked], weights)
+    # Not a matrix product, whose rounding may depend on the number of threads.
+    products = np.einsum("ri,rj->ij", values * weights[: len(values), None], values)
+    index = np.cumsum(table.sizes == 0) - 1
+    return Numbers(values, products, index, log_scales, np.empty(len(continuous) + 2, np.uint32))
+
+
+def _standard(column: Floats, weights: Floats) -> tuple[Floats, float]:
+    """A column at mean 0 and variance 1, and the log of its standard deviation."""
+    if column.min() == column.max():
+        return np.zeros(len(column)), 0.0
+    power = int(np.frexp(np.abs(column).max())[1])  # Squares of the raw values might overflow.
+    centred = np.ldexp(column.astype(np.float64), -power)
+    centred -= np.average(centred, weights=weights)
+    scale = math.sqrt(np.average(centred**2, weights=weights))
+    return centred / scale, math.log(scale) + power * math.log(2)
