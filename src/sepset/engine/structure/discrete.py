@@ -32,7 +32,7 @@ def set_indicators(rows: Rows, counter: Counter) -> None:
                 bit = (code > 0) << (slot % BLOCK // BLOCK_BYTES)
                 bits[np.uint32(slot // BLOCK), row, np.uint32(slot % BLOCK_BYTES)] |= bit
             first += rows.sizes[column] - 1
-    _count(rows.weights, counter, 0, len(rows.weights))
+    _count(rows.weights, counter, np.int64(0), len(rows.weights))
     for slot in range(first):
         counter.slots[_ALL, slot] = counter.slots[_CELL, slot]
 

@@ -2,96 +2,107 @@
 
 import numpy as np
 
-from sepset.arrays import Flags, Ints
-from sepset.engine.structure.memo import FULL, USED, Memo, changed, has, look_up, toggle
-from sepset.engine.structure.orders import FAMILY, ORDER, PLACE, Walk, move, random_below
-from sepset.engine.structure.records import Scoring
-from sepset.jit import hot, inlined, kernel
+from sepset.arrays import Floats, Ints
+from sepset.engine.hashing import HASH_BITS, scramble
+from sepset.engine.structure.cells import Places
+from sepset.engine.structure.memo import CHILD, MISSING, NEW, Memo, changed, has_parent, remember
+from sepset.engine.structure.orders import (
+    FAMILY,
+    LISTED,
+    ORDER,
+    PLACE,
+    RESTLESS,
+    SAVED,
+    Walk,
+    move,
+)
+from sepset.jit import inlined, kernel
 
-_LONGEST_KICK = 3
+BEGIN, FORCE, GRAFT, REPAIR = range(-4, 0)
+"""The tasks of a kick. It begins at a random column, forces that past a neighbour and goes on from
+the neighbour, grafts a random parent onto the last column, and then repairs."""
+TASK, NOISE, KICKED, PARENTS = range(4)  # The entries of a cursor.
 
 
 @kernel
-def advance(memo: Memo, scoring: Scoring, walk: Walk, graph: Flags, tasks: Ints, quota: int) -> int:
-    """Do tasks until `quota` families are new or the memo is full, and say how many were done.
+def advance(
+    memo: Memo, walk: Walk, tasks: Ints, cursor: Ints, parents: Ints, score: float, gains: Floats
+) -> int:
+    """Work through tasks, of which a column's number means moving it. Gives -1 at the end.
 
-    Task c moves column c to a best place, and task -1 - c kicks it. An empty memo is first given
-    the families of `graph[child, parent]`.
+    A missing family stops the work. Its child is given, and `parents[: cursor[PARENTS]]` is set.
+    The next call brings its `score` and `gains`.
     """
-    if not memo.state[USED]:
-        _enter(memo, scoring, walk, graph)
-    enough = memo.state[USED] + quota
-    for done in range(len(tasks)):
-        if tasks[done] >= 0:
-            move(memo, scoring, walk, tasks[done], np.int64(-1))
+    if memo.state[MISSING]:
+        remember(memo, score, gains)
+    while cursor[TASK] < len(tasks):
+        luck = scramble(scramble(cursor[NOISE]) ** 2 + cursor[NOISE]) / 2**HASH_BITS
+        column, goal = _prepare(memo, walk, tasks[cursor[TASK]], cursor, luck)
+        passed = walk.state[ORDER, goal]
+        if column >= 0:
+            move(memo, walk, column, goal, luck * 2**15 % 1)
+        if memo.state[MISSING]:
+            cursor[PARENTS] = 0
+            for other in range(len(gains)):
+                parents[cursor[PARENTS]] = other
+                cursor[PARENTS] += has_parent(memo.families, memo.state[NEW], other)
+            return int(np.int64(memo.families[memo.state[NEW], CHILD]))
+        cursor[NOISE] += 1
+        if goal >= 0:
+            cursor[KICKED] = passed
+        if tasks[cursor[TASK]] == REPAIR and column >= 0:
+            walk.state[RESTLESS, column] = False
         else:
-            _kick(memo, scoring, walk, -1 - tasks[done])
-        if memo.state[FULL] or memo.state[USED] >= enough:
-            return done + 1
-    return len(tasks)
+            cursor[TASK] += 1
+    return -1
 
 
 @inlined
-def _enter(memo: Memo, scoring: Scoring, walk: Walk, graph: Flags) -> None:
-    for child in range(len(graph)):
-        memo.keys[child + 1, -1] = child
-        for parent in range(len(graph)):
-            if graph[child, parent]:
-                toggle(memo.keys, child + 1, parent)
-        walk.state[FAMILY, child] = look_up(memo, scoring)
+def _prepare(memo: Memo, walk: Walk, task: int, cursor: Ints, luck: float) -> tuple[int, int]:
+    """Do all of a task but its move, and give that move's column and goal, or -1."""
+    state, count, kicked = walk.state, len(walk.totals), cursor[KICKED]
+    if task == BEGIN:
+        cursor[KICKED] = int(luck * count)
+        for column in range(count):
+            state[RESTLESS, column] = False
+            for row in range(FAMILY + 1):
+                state[SAVED + row, column] = state[row, column]
+    elif task == FORCE:
+        return kicked, state[PLACE, _neighbour(memo.families, state, kicked, luck)]
+    elif task == GRAFT:  # Two parents may matter only together, as in an exclusive or.
+        stranger = state[ORDER, int(luck * state[PLACE, kicked])]
+        if not walk.fixed[kicked, stranger]:
+            family = changed(memo, state[FAMILY, kicked], stranger)
+            if memo.scores[family] > -np.inf:
+                state[FAMILY, kicked], state[RESTLESS, kicked] = family, True
+    elif task == REPAIR:
+        return _next_repair(memo.scores, state, memo.tolerance, luck), -1
+    return max(task, -1), -1
 
 
 @inlined
-def _kick(memo: Memo, scoring: Scoring, walk: Walk, column: int) -> None:
-    state, count = walk.state, len(walk.restless)
-    _copy(state, walk.saved)
-    for other in range(count):
-        walk.restless[other] = False
-    for _ in range(1 + random_below(walk, np.int64(_LONGEST_KICK))):
-        other = _neighbour(memo, walk, column)
-        move(memo, scoring, walk, column, state[PLACE, other])
-        column = other
-    # Two parents may matter only together, as in an exclusive or. Then one has to come by force.
-    stranger = state[ORDER, random_below(walk, state[PLACE, column])]
-    if not memo.fixed[column, stranger]:
-        family = changed(memo, scoring, state[FAMILY, column], stranger)
-        if memo.scores[family] > -np.inf:
-            state[FAMILY, column], walk.restless[column] = family, True
-    while True:
-        column = _any_restless(walk)
-        if column < 0:
-            break
-        move(memo, scoring, walk, column, np.int64(-1))
-        walk.restless[column] = False
-    gain = 0.0
-    for other in range(count):
-        gain += memo.scores[state[FAMILY, other]] - memo.scores[walk.saved[FAMILY, other]]
-    if gain < -memo.tolerance:
-        _copy(walk.saved, state)
-
-
-@inlined
-def _neighbour(memo: Memo, walk: Walk, column: int) -> int:
+def _neighbour(families: Places, state: Ints, column: int, luck: float) -> int:
     """A random parent or child, or any column for one that has neither."""
-    families, listed, count = walk.state[FAMILY], walk.trail[0], 0
-    for other in range(len(families)):
-        listed[count] = other
-        count += has(memo.keys, families[column], other) or has(memo.keys, families[other], column)
-    chosen = random_below(walk, count if count else len(families))
-    return int(listed[chosen]) if count else chosen
+    count = 0
+    for other in range(state.shape[1]):
+        state[LISTED, count] = other
+        is_child = has_parent(families, state[FAMILY, other], column)
+        count += is_child or has_parent(families, state[FAMILY, column], other)
+    return int(state[LISTED, int(luck * count)]) if count else int(luck * state.shape[1])
 
 
 @inlined
-def _any_restless(walk: Walk) -> int:
-    listed, count = walk.trail[0], 0
-    for column in range(len(listed)):
-        listed[count] = column
-        count += walk.restless[column]
-    return int(listed[random_below(walk, count)]) if count else -1
-
-
-@hot
-def _copy(source: Ints, target: Ints) -> None:
-    for row in range(len(source)):
-        for column in range(source.shape[1]):
-            target[row, column] = source[row, column]
+def _next_repair(scores: Floats, state: Ints, tolerance: float, luck: float) -> int:
+    """A random restless column. With none left, the kick is undone if it lost."""
+    count, gain = 0, 0.0
+    for column in range(state.shape[1]):
+        state[LISTED, count] = column
+        count += state[RESTLESS, column]
+    if count:
+        return int(state[LISTED, int(luck * count)])
+    for column in range(state.shape[1]):
+        gain += scores[state[FAMILY, column]] - scores[state[SAVED + FAMILY, column]]
+    for column in range(state.shape[1] if gain < -tolerance else 0):
+        for row in range(FAMILY + 1):
+            state[row, column] = state[SAVED + row, column]
+    return -1

@@ -1,99 +1,101 @@
-"""Families that have been scored, each with the changes of one parent that would improve it."""
+"""Families that have been scored, each with the changes of one parent that would improve it.
+
+A search that meets a new family stops, and its caller scores that family. So these kernels know
+no score, and are quick to compile.
+"""
 
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from sepset.arrays import Flags, Floats, Ints
+from sepset.arrays import Floats, Ints
 from sepset.engine.hashing import scramble
 from sepset.engine.structure.cells import Places
-from sepset.engine.structure.families import score_changes
-from sepset.engine.structure.records import Scoring
 from sepset.jit import hot, inlined
 
-USED, FULL = range(2)  # The entries of `Memo.state`.
+CHILD, NEXT, END, WORDS = range(4)
+"""A family's row: its child, the next family in its bucket, and the end of its `changes`.
+Two bit-sets follow, word by word in turn: its parents, and the columns in its `changes`."""
+NEW, MISSING, BUCKET = range(3)  # The entries of `Memo.state`.
 
 
 class Memo(NamedTuple):
-    """Toggling any of `changes[ends[f - 1] : ends[f]]` improves family f. They count from 1."""
+    """Families count from 1. The row after the last is the one being looked up."""
 
-    keys: Places
-    """(families, words + 1) The parents as a bit-set, and then the child."""
-    wanted: Places
-    """(families, words) The same columns as `changes`, as a bit-set."""
+    families: Places
     scores: Floats
-    ends: Ints
-    changes: Places
-    gains: NDArray[np.float32]
-    table: Places
-    """An open hash table of families, a power of 2 long."""
+    changes: NDArray[np.float32]
+    """(entries, 2) Columns to add or remove, each with its gain."""
+    buckets: Places
     state: Ints
-    fixed: Flags
-    """(child, parent) Edges that may be neither added nor removed."""
-    max_parents: int
     tolerance: float
     """A smaller gain is rounding."""
-    scratch: Floats
 
 
 @inlined
-def has(sets: Places, family: int, column: int) -> bool:
-    return bool(sets[np.uint32(family), np.uint32(column >> 5)] >> (column & 31) & 1)
+def has_parent(families: Places, family: int, column: int) -> bool:
+    word = families[np.uint32(family), np.uint32(WORDS + (column >> 5) * 2)]
+    return bool(word >> (column & 31) & 1)
 
 
 @inlined
-def toggle(sets: Places, family: int, column: int) -> None:
-    sets[family, column >> 5] ^= 1 << (column & 31)
+def wants(families: Places, family: int, column: int) -> bool:
+    word = families[np.uint32(family), np.uint32(WORDS + (column >> 5) * 2 + 1)]
+    return bool(word >> (column & 31) & 1)
 
 
 @hot
-def changed(memo: Memo, scoring: Scoring, family: int, column: int) -> int:
-    """`family` with `column` toggled, or `family` itself if the memo is full."""
-    new = memo.state[USED] + 1
-    for word in range(memo.keys.shape[1]):
-        memo.keys[new, word] = memo.keys[family, word]
-    toggle(memo.keys, new, column)
-    found = look_up(memo, scoring)
-    return found if found else family
+def changed(memo: Memo, family: int, column: int) -> int:
+    """`family` with `column` toggled. If that is not yet scored, it is noted as missing."""
+    families, state = memo.families, memo.state
+    if state[MISSING]:
+        return family
+    new, bucket = state[NEW], np.int64(families[family, CHILD])
+    families[new, CHILD] = bucket
+    for word in range(WORDS, families.shape[1], 2):
+        flip = (word == WORDS + (column >> 5) * 2) << (column & 31)
+        families[new, word] = families[family, word] ^ flip
+        bucket = scramble(bucket + (np.int64(families[new, word]) << 31))
+    state[BUCKET] = bucket % len(memo.buckets)
+    found = np.int64(memo.buckets[state[BUCKET]])
+    while found:
+        same = families[found, CHILD] == families[new, CHILD]
+        for word in range(WORDS, families.shape[1], 2):
+            same &= families[found, word] == families[new, word]
+        if same:
+            return int(found)
+        found = np.int64(families[found, NEXT])
+    state[MISSING] = True
+    return family
 
 
 @hot
-def look_up(memo: Memo, scoring: Scoring) -> int:
-    """The family whose key is in the first unused row. It is scored if it is new, or 0 if full."""
-    keys, new, at = memo.keys, memo.state[USED] + 1, 0
-    for word in range(keys.shape[1]):
-        at = scramble(at + (np.int64(keys[new, word]) << 31))
-    while True:
-        at = (at + 1) & (len(memo.table) - 1)
-        family, differences = np.int64(memo.table[at]), 0
-        if not family:
-            break
-        for word in range(keys.shape[1]):
-            differences += keys[family, word] != keys[new, word]
-        if not differences:
-            return int(family)
-    if new + 1 == len(keys) or memo.ends[new - 1] + len(memo.fixed) > len(memo.changes):
-        memo.state[FULL] = True
-        return 0
-    memo.table[at], memo.state[USED] = new, new
-    _score(memo, scoring, new)
-    return int(new)
-
-
-@inlined
-def _score(memo: Memo, scoring: Scoring, family: int) -> None:
-    child, count, end = np.int64(memo.keys[family, -1]), 0, memo.ends[family - 1]
-    for column in range(len(memo.fixed)):
-        scoring.parents[count] = column
-        count += has(memo.keys, family, column)
-    gains = memo.scratch
-    memo.scores[family] = score_changes(
-        scoring, child, count, memo.fixed[child], memo.max_parents, gains
-    )
+def remember(memo: Memo, score: float, gains: Floats) -> None:
+    """Keep the missing family. There must be room for a change in every column."""
+    families, state, new = memo.families, memo.state, memo.state[NEW]
+    end = np.int64(families[new - 1, END])
     for column in range(len(gains)):
         if gains[column] > memo.tolerance:
-            toggle(memo.wanted, family, column)
-            memo.changes[end], memo.gains[end] = column, gains[column]
+            families[new, WORDS + (column >> 5) * 2 + 1] |= 1 << (column & 31)
+            memo.changes[end, 0], memo.changes[end, 1] = column, gains[column]
             end += 1
-    memo.ends[family] = end
+    families[new, END], families[new, NEXT] = end, memo.buckets[state[BUCKET]]
+    memo.scores[new], memo.buckets[state[BUCKET]] = score, new
+    state[NEW], state[MISSING] = new + 1, False
+
+
+@hot
+def improved(memo: Memo, places: Ints, family: int, limit: int, odd: int) -> int:
+    """Climb by single changes among the places before `limit`, less `odd` or with `-1 - odd`."""
+    while True:
+        best, most = -1, 0.0
+        for at in range(memo.families[family - 1, END], memo.families[family, END]):
+            column, gain = np.int64(memo.changes[at, 0]), memo.changes[at, 1]
+            place = places[column]
+            if ((place < limit and place != odd) or place == -1 - odd) and gain > most:
+                best, most = column, gain
+        better = changed(memo, family, best) if best >= 0 else family
+        if memo.scores[better] <= memo.scores[family]:
+            return family
+        family = better

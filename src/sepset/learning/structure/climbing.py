@@ -27,8 +27,8 @@ class Climber:
     """A graph, and what each change to it would gain. A move rescores one family or two."""
 
     def __init__(
- self, scorer: Scorer, rules: Rules, graph: Flags, report: Callable[[float], object]
-) -> None:
+        self, scorer: Scorer, rules: Rules, graph: Flags, report: Callable[[float], object]
+    ) -> None:
         self.scorer, self.rules, self.graph, self.report = scorer, rules, graph.copy(), report
         self.scores, self.gains = np.zeros(len(graph)), np.zeros(graph.shape)
         self.tabu = np.zeros_like(graph)
