@@ -32,9 +32,9 @@ def set_indicators(rows: Rows, counter: Counter) -> None:
                 bit = (code > 0) << (slot % BLOCK // BLOCK_BYTES)
                 bits[np.uint32(slot // BLOCK), row, np.uint32(slot % BLOCK_BYTES)] |= bit
             first += rows.sizes[column] - 1
-    _count(rows.weights, counter, np.int64(0), len(rows.weights))
-    for slot in range(first):
-        counter.slots[_ALL, slot] = counter.slots[_CELL, slot]
+    _count(rows.weights, counter, int(np.int64(0)), len(rows.weights))
+    for indicator in range(first):
+        counter.slots[_ALL, indicator] = counter.slots[_CELL, indicator]
 
 
 @hot
@@ -82,7 +82,7 @@ def _split_cells(rows: Rows, counter: Counter, entries: int, states: int) -> Non
         first, together = (fullest // states + 1 + turn) % combinations * states, 0.0
         for step in range(states):
             cell = first + (fullest + 1 + step) % states
-            start, end = np.int64(bounds[cell]), np.int64(bounds[cell + 1])
+            start, end = int(np.int64(bounds[cell])), int(np.int64(bounds[cell + 1]))
             table[cell] = 0.0
             if start == end:
                 continue

@@ -20,8 +20,8 @@ def score_continuous(rows: Rows, numbers: Numbers, family: Ints, count: int, chi
     chosen[0], width = len(numbers.products) - 1, 1
     for position in range(count):
         if not rows.sizes[family[position]]:
-            chosen[width], width = numbers.index[family[position]], width + 1
-    chosen[width], width, entries = numbers.index[child], width + 1, 1
+            chosen[width], width = numbers.places[family[position]], width + 1
+    chosen[width], width, entries = numbers.places[child], width + 1, 1
     if width == count + 2:
         for i in range(width):
             for j in range(i + 1):
@@ -29,7 +29,7 @@ def score_continuous(rows: Rows, numbers: Numbers, family: Ints, count: int, chi
     else:
         entries = find_cells(rows.codes, rows.sizes, family, count, rows.cells)
         _add_moments(rows, numbers, entries, width)
-    score = -rows.price * entries * width - rows.total * numbers.log_scales[numbers.index[child]]
+    score = -rows.price * entries * width - rows.total * numbers.log_scales[numbers.places[child]]
     for cell in range(entries):
         score += _log_likelihood(moments[cell * width * width :], width)
     return float(score)

@@ -82,13 +82,14 @@ def _prepare(memo: Memo, walk: Walk, task: int, cursor: Ints, luck: float) -> tu
 
 @inlined
 def _neighbour(families: Places, state: Ints, column: int, luck: float) -> int:
-    """A random parent or child, or any column for one that has neither."""
+    """A random parent or child, or as often as each of those, any column."""
     count = 0
     for other in range(state.shape[1]):
         state[LISTED, count] = other
         is_child = has_parent(families, state[FAMILY, other], column)
         count += is_child or has_parent(families, state[FAMILY, column], other)
-    return int(state[LISTED, int(luck * count)]) if count else int(luck * state.shape[1])
+    state[LISTED, count] = int(luck * 2**15 % 1 * state.shape[1])
+    return int(state[LISTED, int(luck * (count + 1))])
 
 
 @inlined

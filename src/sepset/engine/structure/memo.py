@@ -51,12 +51,12 @@ def changed(memo: Memo, family: int, column: int) -> int:
     families, state = memo.families, memo.state
     if state[MISSING]:
         return family
-    new, bucket = state[NEW], np.int64(families[family, CHILD])
+    new, bucket = state[NEW], int(np.int64(families[family, CHILD]))
     families[new, CHILD] = bucket
     for word in range(WORDS, families.shape[1], 2):
         flip = (word == WORDS + (column >> 5) * 2) << (column & 31)
         families[new, word] = families[family, word] ^ flip
-        bucket = scramble(bucket + (np.int64(families[new, word]) << 31))
+        bucket = scramble(bucket + (int(np.int64(families[new, word])) << 31))
     state[BUCKET] = bucket % len(memo.buckets)
     found = np.int64(memo.buckets[state[BUCKET]])
     while found:
@@ -91,7 +91,7 @@ def improved(memo: Memo, places: Ints, family: int, limit: int, odd: int) -> int
     while True:
         best, most = -1, 0.0
         for at in range(memo.families[family - 1, END], memo.families[family, END]):
-            column, gain = np.int64(memo.changes[at, 0]), memo.changes[at, 1]
+            column, gain = int(memo.changes[at, 0]), memo.changes[at, 1]
             place = places[column]
             if ((place < limit and place != odd) or place == -1 - odd) and gain > most:
                 best, most = column, gain

@@ -30,6 +30,7 @@ class Walk(NamedTuple):
     """The gain from moving to each place."""
     fixed: Flags
     """(child, parent) Edges that may be neither added nor removed."""
+    max_parents: int
 
 
 @hot
@@ -40,7 +41,7 @@ def move(memo: Memo, walk: Walk, column: int, goal: int, luck: float) -> None:
     """
     state, totals, forced = walk.state, walk.totals, goal >= 0
     home, family = state[PLACE, column], state[FAMILY, column]
-    own = improved(memo, state[PLACE], family, home, home)
+    own = _exchanged(memo, walk, column, improved(memo, state[PLACE], family, home, home))
     state[_OWN, home], totals[home] = own, memo.scores[own] - memo.scores[family]
     low, high = (min(goal, home), max(goal, home)) if forced else (0, len(totals) - 1)
     for _ in range(2):
@@ -55,6 +56,21 @@ def move(memo: Memo, walk: Walk, column: int, goal: int, luck: float) -> None:
         if stirs and family != state[FAMILY, other]:
             _stir(memo.families, state, other, family)
         state[ORDER, at], state[PLACE, other], state[FAMILY, other] = other, at, family
+
+
+@inlined
+def _exchanged(memo: Memo, walk: Walk, column: int, family: int) -> int:
+    """A family at the cap can gain only by giving a parent up first."""
+    state, count, best = walk.state, 0, family
+    for other in range(len(walk.totals) if walk.max_parents < len(walk.totals) else 0):
+        state[LISTED, count] = other
+        count += has_parent(memo.families, family, other)
+    for at in range(count if count == walk.max_parents else 0):
+        if not walk.fixed[column, state[LISTED, at]]:
+            smaller, home = changed(memo, family, state[LISTED, at]), state[PLACE, column]
+            other = improved(memo, state[PLACE], smaller, home, home)
+            best = other if memo.scores[other] > memo.scores[best] + memo.tolerance else best
+    return best
 
 
 @hot

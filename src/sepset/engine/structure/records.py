@@ -56,7 +56,7 @@ class Numbers(NamedTuple):
     """(rows, continuous + 1)"""
     products: Floats
     """(continuous + 1, continuous + 1) Weighted sums over all the rows."""
-    index: Ints
+    places: Ints
     """(columns,) Each continuous column's place in those."""
     log_scales: Floats
     chosen: Places

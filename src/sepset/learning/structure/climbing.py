@@ -51,8 +51,8 @@ class Climber:
             if self.score <= before:  # The gain was rounding, among nearly collinear columns.
                 break
 
-    def wander(self) -> None:
-        """Tabu search: take the best move even if it loses, and end at the best graph seen."""
+    def wander(self) -> Flags:
+        """Tabu search: take the best move even if it loses, and give the best graph seen."""
         best, best_score, stale = self.graph.copy(), self.score, 0
         recent: deque[_Move] = deque()
         tenure = min(TENURE, len(best) // 2)
@@ -66,7 +66,14 @@ class Climber:
             if self.score > best_score + self.scorer.tolerance:
                 best, best_score, stale = self.graph.copy(), self.score, 0
             self.report(best_score)
-        self._return_to(best)
+        return best
+
+    def go_to(self, graph: Flags) -> None:
+        changed = np.flatnonzero((graph != self.graph).any(axis=1))
+        self.graph, self.below, self.tabu[:] = graph, descendants(graph), False
+        for child in changed.tolist():
+            self._rescore(child)
+        self._rank(np.arange(len(graph)))
 
     def _best_move(self) -> _Move:
         """Ties go to additions, then removals, and to the first child and parent."""
@@ -99,13 +106,6 @@ class Climber:
                 self.below[column, column] = True
         self._rescore(child)
         self._rank(np.append(above, child))
-
-    def _return_to(self, graph: Flags) -> None:
-        changed = np.flatnonzero((graph != self.graph).any(axis=1))
-        self.graph, self.below, self.tabu[:] = graph, descendants(graph), False
-        for child in changed.tolist():
-            self._rescore(child)
-        self._rank(np.arange(len(graph)))
 
     def _set_tabu(self, move: _Move, tabu: bool) -> None:
         self.tabu[move.child, move.parent] = self.tabu[move.parent, move.child] = tabu

@@ -59,12 +59,12 @@ def _by_digits(picked: Ints, counts: Ints) -> tuple[Ints, Floats]:
     while counts.any():
         counts, digits = np.divmod(counts, _BASE)
         parts.append(picked.repeat(digits))
-    weights = float(_BASE) ** np.arange(len(parts))
+    weights = _BASE ** np.arange(len(parts), dtype=np.float64)
     return np.concatenate(parts), weights.repeat([len(part) for part in parts])
 
 
 def _check_memory(sizes: Ints, rows: int) -> None:
-    row = 2 * len(sizes) + int(sizes.sum()) // 8 + 16 * np.count_nonzero(sizes == 0) + 64
+    row = 2 * len(sizes) + int(sizes.sum()) // 8 + 16 * int(np.sum(sizes == 0)) + 64
     needed, budget = rows * row + 16 * len(sizes) ** 2, current_limits().memory
     if needed > budget:
         raise too_large(f"a search over {len(sizes):,} columns of {rows:,} rows", needed, budget)
@@ -100,8 +100,8 @@ def _numbers(table: CodedTable, picked: Ints, weights: Floats) -> Numbers:
         values[:, place], log_scales[place] = _standard(table.columns[column][picked], weights)
     # Not a matrix product, whose rounding may depend on the number of threads.
     products = np.einsum("ri,rj->ij", values * weights[: len(values), None], values)
-    index = np.cumsum(table.sizes == 0) - 1
-    return Numbers(values, products, index, log_scales, np.empty(len(continuous) + 2, np.uint32))
+    places = np.cumsum(table.sizes == 0) - 1
+    return Numbers(values, products, places, log_scales, np.empty(len(continuous) + 2, np.uint32))
 
 
 def _standard(column: Floats, weights: Floats) -> tuple[Floats, float]:

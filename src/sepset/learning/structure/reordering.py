@@ -18,7 +18,8 @@ from sepset.limits import checkpoint
 ROUNDS = 16
 SWEEPS = 6
 """In a round, each column moves this often, and then come the kicks."""
-KICKS, COLUMNS_A_KICK = 4, 16
+KICK_LENGTH = 2.5
+"""The mean number of forced moves in a kick."""
 
 _MEMO_BYTES = 2**29  # A larger memo is emptied after its round.
 _ROOM = 64  # Families that are scored between two looks at the memo's room and the progress.
@@ -41,7 +42,8 @@ def best_of_orders(
 
 def _tasks(count: int, random: np.random.Generator) -> Ints:
     sweeps = random.permuted(np.tile(np.arange(count), (SWEEPS, 1)), axis=1)
-    lengths = random.integers(1, 4, KICKS + count // COLUMNS_A_KICK)
+    number = max(4 + count // 16, 128 // count)  # Among few columns, nearly all are cached.
+    lengths = random.geometric(1 / KICK_LENGTH, number)
     each = ([kicks.BEGIN, *[kicks.FORCE] * length, kicks.GRAFT, kicks.REPAIR] for length in lengths)
     return np.concatenate([sweeps.ravel(), *each])
 
@@ -57,7 +59,8 @@ class _Walker:
         state = np.zeros((STATE_ROWS, count), np.int64)
         state[ORDER] = shuffled[parents_first(graph[np.ix_(shuffled, shuffled)])]
         state[PLACE], state[FAMILY] = np.argsort(state[ORDER]), 1 + np.arange(count)
-        self.walk, self.cursor = Walk(state, np.zeros(count), rules.fixed), np.zeros(4, np.int64)
+        self.walk = Walk(state, np.zeros(count), rules.fixed, rules.max_parents)
+        self.cursor = np.zeros(4, np.int64)
         self.cursor[kicks.NOISE] = random.integers(2**61)
         self.memo = _unscored(graph, scorer.tolerance)
         for child, family in enumerate(graph):

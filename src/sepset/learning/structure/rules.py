@@ -71,7 +71,7 @@ def descendants(graph: Flags) -> Flags:
     """Row v flags v and all that is below it."""
     below = np.eye(len(graph), dtype=np.bool_)
     order = parents_first(graph)[::-1]
-    for child in order[graph.any(axis=1)[order]]:
+    for child in order[graph[order].any(axis=1)]:
         below[graph[child]] |= below[child]
     return below
 

@@ -42,13 +42,14 @@ def find_graph(
     if method in ("chow-liu", "tan"):
         graph = best_forest(scorer, rules, target if method == "tan" else None).T.copy()
         return Found(graph, scorer.graph(graph))
-    start, share = rules.start, None
-    if method == "order":
-        random = np.random.default_rng(seed)
-        start, share = best_of_orders(scorer, rules, start, random, report), 1.0
-    climber = Climber(scorer, rules, start, lambda score: report(share, score))
+    share = 0.0 if method == "order" else None
+    climber = Climber(scorer, rules, rules.start, lambda score: report(share, score))
+    climber.climb()
     if method == "tabu":
-        climber.wander()
+        climber.go_to(climber.wander())
+    if method == "order":
+        random, share = np.random.default_rng(seed), 1.0
+        climber.go_to(best_of_orders(scorer, rules, climber.graph, random, report))
     climber.climb()
     return Found(climber.graph.T.copy(), climber.score)
 

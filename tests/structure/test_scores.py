@@ -1,0 +1,203 @@
+import itertools
+import math
+
+import numpy as np
+import pytest
+from scipy import stats
+from scipy.special import gammaln, xlogy
+
+import sepset as sp
+from sepset.learning.structure.problem import CodedTable, Score
+from sepset.learning.structure.scores import Scorer
+
+SCORES = [Score("bic"), Score("bdeu", 3.5), Score("loglik")]
+
+
+def skewed(sizes, rows, seed=0):
+    random = np.random.default_rng(seed)
+    shared = random.geometric(0.5, rows)
+    return [(shared * random.geometric(0.7, rows) + i) % size for i, size in enumerate(sizes)]
+
+
+def by_formula(table, child, parents, score):
+    family = [*parents, child]
+    counts = np.zeros(table.sizes[family])
+    np.add.at(counts, tuple(table.columns[column] for column in family), table.weights)
+    counts = counts.reshape(-1, table.sizes[child])
+    sums = counts.sum(axis=1)
+    if score.name == "bdeu":
+        a, b = score.strength / counts.size, score.strength / sums.size
+        return (gammaln(counts + a) - gammaln(a)).sum() - (gammaln(sums + b) - gammaln(b)).sum()
+    penalty = math.log(table.total) / 2 * (counts.size - sums.size) * (score.name == "bic")
+    return xlogy(counts, counts).sum() - xlogy(sums, sums).sum() - penalty
+
+
+def by_least_squares(table, child, parents):
+    discrete = [parent for parent in parents if table.sizes[parent]]
+    numbers = [table.columns[parent] for parent in parents if not table.sizes[parent]]
+    design, total = np.column_stack([np.ones(len(table.weights)), *numbers]), 0.0
+    for states in itertools.product(*map(range, table.sizes[discrete])):
+        weights = table.weights.copy()
+        for parent, state in zip(discrete, states, strict=True):
+            weights *= table.columns[parent] == state
+        root, y = np.sqrt(weights), table.columns[child]
+        errors = y - design @ np.linalg.lstsq(design * root[:, None], y * root)[0]
+        spread = math.sqrt(np.average(errors**2, weights=weights))
+        total += weights @ stats.norm.logpdf(errors, scale=spread)
+        total -= math.log(table.total) / 2 * (len(numbers) + 2)
+    return total
+
+
+def assert_every_change_matches(scorer, child, parents, oracle):
+    count = len(scorer.table.sizes)
+    fixed = np.arange(count) == child
+    score, gains = scorer.changes(child, np.array(parents, np.int64), fixed, count)
+    assert score == pytest.approx(oracle(parents), rel=1e-10)
+    for other in np.flatnonzero(~fixed).tolist():
+        expected = oracle(sorted({*parents} ^ {other}))
+        assert score + gains[other] == pytest.approx(expected, rel=1e-10)
+
+
+WEIGHTS = {
+    "none": lambda random, rows: None,
+    "bootstrap": lambda random, rows: random.poisson(1.0, rows),
+    "large": lambda random, rows: random.integers(1, 10**6, rows),
+    "shared": lambda random, rows: 1 / random.choice([1, 3, 7], rows),
+    "real": lambda random, rows: random.exponential(1.0, rows),
+}
+
+
+@pytest.mark.parametrize("score", SCORES, ids=lambda score: score.name)
+@pytest.mark.parametrize("weights", WEIGHTS)
+@pytest.mark.parametrize("sizes", [(2, 3, 1, 4, 2), (3, 250, 2, 40, 5)], ids=["narrow", "wide"])
+def test_discrete_families_and_their_neighbours_match_the_formula(score, weights, sizes):
+    """The wide table has more indicators than one block holds, and the narrow one repeats rows."""
+    rows = 3001
+    table = CodedTable(skewed(sizes, rows), sizes, WEIGHTS[weights](np.random.default_rng(1), rows))
+    scorer = Scorer(table, score)
+    for child, parents in [(0, []), (2, [0]), (4, [0, 2]), (0, [1, 4])]:
+
+        def oracle(parents, child=child):
+            return by_formula(table, child, parents, score)
+
+        assert_every_change_matches(scorer, child, parents, oracle)
+
+
+def test_bic_matches_pyagrum():
+    gum = pytest.importorskip("pyagrum")
+    frame = sp.examples.student().sample(500, seed=0).astype(str)
+    coded = [np.unique(frame[name], return_inverse=True) for name in frame]
+    table = CodedTable([codes for _, codes in coded], [len(states) for states, _ in coded])
+    learner = gum.BNLearner(frame)
+    learner.useScoreBIC()
+    learner.useNoPrior()
+    for child, parents in [(0, []), (2, [0, 1]), (4, [0, 2, 3])]:
+        bits = learner.score(frame.columns[child], list(frame.columns[parents]))
+        assert Scorer(table, Score()).family(child, parents) == pytest.approx(bits * math.log(2))
+
+
+def test_bdeu_is_the_chance_of_each_row_given_those_before():
+    parent, child = skewed([4, 3], 200)
+    counts, expected = np.full((4, 3), 2.5 / 12), 0.0
+    for cell in zip(parent, child, strict=True):
+        expected += math.log(counts[cell] / counts[cell[0]].sum())
+        counts[cell] += 1
+    scorer = Scorer(CodedTable([parent, child], [4, 3]), Score("bdeu", 2.5))
+    assert scorer.family(1, [0]) == pytest.approx(expected, rel=1e-12)
+
+
+def mixed(rows=600, weights=None):
+    random = np.random.default_rng(2)
+    a, b = random.integers(2, size=rows), random.integers(3, size=rows)
+    x = 1e3 + a + random.normal(size=rows)
+    y = x * (b - 1) + random.normal(size=rows) * (1 + a)
+    z = 1e-3 * (y + random.normal(size=rows))
+    return CodedTable([a, x, b, y, z], [2, 0, 3, 0, 0], weights)
+
+
+@pytest.mark.parametrize("weights", WEIGHTS)
+def test_continuous_families_and_their_neighbours_match_least_squares(weights):
+    table = mixed(weights=WEIGHTS[weights](np.random.default_rng(3), 600))
+    scorer = Scorer(table, Score())
+    for parents in ([], [1], [0], [1, 3], [0, 1, 2]):
+        score, gains = scorer.changes(4, np.array(parents, np.int64), np.arange(5) == 4, 5)
+        toggled = [by_least_squares(table, 4, sorted({*parents} ^ {other})) for other in range(4)]
+        assert score == pytest.approx(by_least_squares(table, 4, parents), rel=1e-7)
+        assert score + gains[:4] == pytest.approx(toggled, rel=1e-7)
+
+
+def test_a_gaussian_graph_scores_its_joint_density():
+    values = np.random.default_rng(0).normal(size=(400, 3)) @ [[1, 2, 0], [0, 1, 3], [1, 0, 1]]
+    joint = stats.multivariate_normal(values.mean(axis=0), np.cov(values.T, bias=True))
+    scorer, complete = Scorer(CodedTable(values.T, [0] * 3), Score()), np.tri(3, k=-1, dtype=bool)
+    expected = joint.logpdf(values).sum() - math.log(400) / 2 * 9
+    assert [scorer.graph(complete), scorer.graph(complete.T)] == pytest.approx([expected] * 2)
+
+
+@pytest.mark.parametrize("scale", [1e-200, 1e200])
+def test_units_shift_a_score_by_their_log(scale):
+    table = mixed()
+    scaled = CodedTable([*table.columns[:4], table.columns[4] * scale], table.sizes)
+    before, after = (Scorer(each, Score()).family(4, [0, 3]) for each in (table, scaled))
+    assert after == pytest.approx(before - 600 * math.log(scale))
+
+
+def test_constant_and_collinear_columns_score_finitely_and_add_nothing():
+    x, noise = np.random.default_rng(0).normal(size=(2, 200))
+    columns = [x, 3 * x + 1, np.full(200, 0.1), x + noise]
+    scorer, price = Scorer(CodedTable(columns, [0] * 4), Score()), math.log(200) / 2
+    assert scorer.family(3, [0, 1, 2]) == pytest.approx(scorer.family(3, [0]) - 2 * price)
+    assert scorer.family(2, [0]) == pytest.approx(scorer.family(2, []) - price)
+    assert scorer.family(1, [0, 3]) == pytest.approx(scorer.family(1, [0]) - price)
+    assert scorer.family(1, []) < scorer.family(1, [0]) < math.inf
+
+
+@pytest.mark.parametrize("rows_a_cell", [1, 2, 3])
+def test_tiny_cells_do_not_pay(rows_a_cell):
+    x, y = np.random.default_rng(0).normal(size=(2, 60))
+    groups = np.arange(60) // rows_a_cell
+    scorer = Scorer(CodedTable([groups, x, y], [70, 0, 0]), Score("loglik"))
+    assert 0 <= scorer.family(2, [0, 1]) - scorer.family(2, [1]) + 5 < 40
+
+
+def test_the_order_of_the_rows_changes_nothing():
+    table, order = mixed(), np.random.default_rng(0).permutation(600)
+    shuffled = CodedTable([column[order] for column in table.columns], table.sizes)
+    assert Scorer(shuffled, Score()).family(3, [1, 2]) == Scorer(table, Score()).family(3, [1, 2])
+
+
+def test_a_huge_family_is_refused_and_never_offered():
+    scorer = Scorer(CodedTable(skewed([100] * 3, 50), [100] * 3), Score())
+    with pytest.raises(sp.TooLarge, match="1,000,000 entries"):
+        scorer.family(0, [1, 2])
+    assert scorer.changes(0, np.array([1]), np.arange(3) == 0, 3)[1][2] == -np.inf
+
+
+@pytest.mark.parametrize(
+    ("columns", "sizes", "weights"),
+    [
+        ([[0, 2]], [2], None),
+        ([[0, -1]], [2], None),
+        ([[0.5, np.nan]], [0], None),
+        ([[0, 1], [0]], [2, 2], None),
+        ([[0, 1]], [2], [2, -1]),
+        ([[0, 1]], [2], [0, 0]),
+        ([[]], [2], None),
+    ],
+)
+def test_an_unsound_table_is_refused(columns, sizes, weights):
+    with pytest.raises(sp.DataError):
+        CodedTable(list(map(np.array, columns)), sizes, weights)
+
+
+def test_unsound_families_and_scores_are_refused():
+    with pytest.raises(sp.ModelError, match="continuous parent"):
+        Scorer(mixed(), Score()).family(0, [1])
+    with pytest.raises(sp.ModelError, match="distinct"):
+        Scorer(mixed(), Score()).family(1, [1])
+    with pytest.raises(sp.DataError, match="did you mean 'bdeu'"):
+        Scorer(mixed(), Score("bde"))
+    with pytest.raises(sp.DataError, match="strength"):
+        Scorer(mixed(), Score("bdeu", 0))
+    with sp.limits(memory=1000), pytest.raises(sp.TooLarge, match="5 columns"):
+        Scorer(mixed(), Score())
