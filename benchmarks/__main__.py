@@ -26,6 +26,11 @@ PARTS = {
     "growth": ("loading:growth", ("munin",)),
     "fit": ("fitting:complete_data", ("alarm", "andes")),
     "pc": ("independence:against_peers", ("alarm", "insurance", "child", "hepar2", "win95pts")),
+    "structure": (
+        "structure:against_peers",
+        ("alarm", "insurance", "hepar2", "win95pts", "andes"),
+    ),
+    "structure-growth": ("structure:growth", ("alarm", "hepar2", "munin")),
     "gaps": ("learning:with_gaps", ("alarm",)),
     "intervals": ("learning:intervals", ("alarm", "hepar2")),
     "naive": ("naive:against_sklearn", ("asia",)),
