@@ -82,6 +82,7 @@ def test_files_without_tags_or_without_anything(read):
         ("a O\n\nb PER\n", {}, "line 3: 'PER' is no entity tag"),
         ("a O\n\n# X-PER\n", {}, "line 3: 'X-PER' is no entity tag"),
         ("a O\n\n# PER\n", {}, "line 3: 'PER' is no entity tag"),
+        ("O a\n", {}, "line 1: 'a' is no entity tag.*name the column"),
         ("a O x\n", {}, "line 1: 'x' is no entity tag.*name the column"),
         ("a O\nb\n", {}, "line 2: 'b' has 1 column, but line 1 has 2"),
         ("a O\r\nNew York B-LOC\r\n", {}, "line 2: .* has 3 columns.*needs a tab"),

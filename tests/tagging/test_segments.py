@@ -31,7 +31,7 @@ def cut(text, entities=()):
         ("New\nYork\r\nCity\r\n \r\nnext\n\nlast", "New York City | next | last"),
         ("Jose\u0301 नई दिल्ली। Да", "Jose\u0301 नई दिल्ली । | Да"),
         ("去北京。ABC好", "去 北 京 。 | ABC 好"),
-        ("Oslo😂👍🏽", "Oslo 😂 👍🏽"),
+        ("Oslo😂👍🏽👩\u200d🔬", "Oslo 😂 👍🏽 👩\u200d🔬"),
     ],
 )
 def test_tokens_and_sentences(text, expected):

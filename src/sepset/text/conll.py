@@ -148,6 +148,7 @@ def _tags(file: TextFile, rows: list[Row], position: int) -> list[str]:
     tags = [cells[position] for _, cells in rows]
     for row, tag in zip(rows, tags, strict=True):
         if parsed_tag(tag) is None:
-            hint = "; name the column of tags if it is another" * (len(row.cells) > 2)
+            elsewhere = len(row.cells) > 2 or any(map(parsed_tag, row.cells))
+            hint = "; name the columns of tokens and tags if they are others" * elsewhere
             raise file.fault(row.line, not_a_tag(tag) + hint)
     return tags_of(spans_of(tags), len(tags))

@@ -68,7 +68,7 @@ def _token_pattern() -> re.Pattern[str]:
                       | (?<=[A-Z])\.(?=[A-Z](?![a-z])) ) {letter}++ )*+
                 (?:(?<=\d)%)? )
           | \.{{2,}} | -{{2,}} | [!?]+
-          | \S [{marks}]*
+          | \S (?: \u200d[^\s\w] | [{marks}] )*
         )""",
         re.VERBOSE,
     )
