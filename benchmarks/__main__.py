@@ -25,6 +25,7 @@ PARTS = {
     "pgmpy": ("loading:against_pgmpy", ("andes", "barley", "munin", "pathfinder")),
     "growth": ("loading:growth", ("munin",)),
     "fit": ("fitting:complete_data", ("alarm", "andes")),
+    "graphs": ("graphs:quality", ("alarm",)),
     "pc": ("independence:against_peers", ("alarm", "insurance", "child", "hepar2", "win95pts")),
     "structure": (
         "structure:against_peers",

@@ -208,7 +208,7 @@ class Posterior(Network[Any], PlateVerbs):
         return super().to_networkx()
 
     def __getstate__(self) -> dict[str, Any]:
-        return {"_model": self._model, "_fit": self._fit}
+        return {"_model": self._model, "_fit": self._fit, "structure": self.structure}
 
     def __repr__(self) -> str:
         method, cases = self.diagnostics.method, self.diagnostics.cases

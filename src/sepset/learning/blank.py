@@ -75,7 +75,7 @@ def latent_variable(name: str, states: Any, graph: DirectedGraph) -> Variable:
     return Variable(name, range(int(states)) if isinstance(states, Integral) else states)
 
 
-def _entries(child: Variable, parents: list[Variable]) -> int:
+def family_entries(child: Variable, parents: list[Variable]) -> int:
     """A regression holds a square of moments for each combination of its discrete parents."""
     sizes = [len(parent.states) for parent in parents]
     return math.prod(filter(None, sizes)) * (len(child.states) or (sizes.count(0) + 2) ** 2)
@@ -83,7 +83,7 @@ def _entries(child: Variable, parents: list[Variable]) -> int:
 
 def _check_size(variables: Mapping[str, Variable], parents: Mapping[str, tuple[str, ...]]) -> None:
     entries = {
-        name: _entries(variables[name], [variables[parent] for parent in own])
+        name: family_entries(variables[name], [variables[parent] for parent in own])
         for name, own in parents.items()
     }
     largest, budget = max(entries, key=entries.__getitem__), current_limits().memory

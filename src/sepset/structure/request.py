@@ -22,7 +22,7 @@ ScoreChoice: TypeAlias = str | BDeu
 class Request:
     method: str | None
     """None for the usual one, or with a target for the one that predicts it best."""
-    score: Score
+    score: Score | None
     target: str | None
     knowledge: Knowledge
     alpha: float
@@ -50,7 +50,7 @@ class Request:
         if alpha is not None and method != "pc":
             raise DataError("`alpha` is only for the search 'pc'")
         level = checked_alpha(USUAL_ALPHA if alpha is None else alpha)
-        chosen = checked_score("bic" if score is None else score, ("bic", "bdeu"))
+        chosen = None if score is None else checked_score(score, ("bic", "bdeu"))
         return cls(method, chosen, target, checked_knowledge(knowledge), level, entropy_from(seed))
 
     @property
@@ -62,7 +62,9 @@ class Request:
         target = None if self.target is None else rows.number(self.target)
         if method == "regression" and target is not None and rows.sizes[target]:
             raise DataError(f"a regression needs a continuous target, and {self.target!r} is not")
-        return Finder(method, self.score, self.knowledge.constraints(rows), target, self.alpha)
+        # BIC would prune most of a tree, and leave little more than naive Bayes.
+        score = self.score or Score("loglik" if method == "tan" else "bic")
+        return Finder(method, score, self.knowledge.constraints(rows), target, self.alpha)
 
     def random(self, *purpose: int) -> np.random.Generator:
         return np.random.default_rng([*self.entropy, 2, *purpose])

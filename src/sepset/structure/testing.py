@@ -94,6 +94,8 @@ def check(
     own = own if isinstance(own, Graph) else stated_graph(graph, "graph")
     hidden = _without_columns(graph)
     seen = [name for name in own.nodes if name not in hidden]
+    if not seen:
+        raise DataError("the graph has no nodes to test; a list of edges has only those it names")
     rows = read_rows(data, seen, only=True, **_as_modelled(graph, seen, reading))
     tester, implied = Tester(rows, test), list(own.independencies("pairwise"))
     outcomes: dict[Independence, Outcome] = {}

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sepset.arrays import Flags
+from sepset.graph import EquivalenceClass
 from sepset.graph.pattern import Pattern
 from sepset.learning.structure.problem import Constraints, Found, Score
 from sepset.learning.structure.rows import Rows
@@ -16,8 +17,9 @@ METHODS = ("order", "tabu", "hill-climbing", "chow-liu", "pc", "naive", "tan", "
 FOR_TARGETS = METHODS[-3:]
 USUAL_ALPHA = 0.01
 
-_ROUNDS = 8  # Of structural EM, at the most.
-_STEPS = 3  # Of EM on the numbers, between two searches.
+_ROUNDS = 12  # Of structural EM, at the most.
+_SETTLED = 2  # Rounds with no change. An edge that early, poor fillings suggest fades slowly.
+_STEPS = 4  # Of EM on the numbers, between two searches.
 
 
 class Learned(NamedTuple):
@@ -74,14 +76,15 @@ class Finder:
         """Structural EM: search on filled rows, and fill them again under the graph found."""
         from sepset.learning.structure.filling import Filling
 
-        filling = Filling(rows, random)
+        filling, unchanged = Filling(rows, random), 0
         graph = self._known()[0] if constraints.start is None else constraints.start
         for turn in range(_ROUNDS):
             for _ in range(_STEPS if graph.any() else 0):
                 filling.renew(graph)
             before, own = graph, part_of(report, turn, _ROUNDS)
             graph = self._search(filling.rows, constraints._replace(start=graph), random, own).graph
-            if turn and np.array_equal(graph, before):
+            unchanged = unchanged + 1 if _is_equivalent(rows, graph, before) else 0
+            if unchanged == _SETTLED:
                 break
         return graph
 
@@ -110,6 +113,10 @@ class Finder:
             if not barred[a, b] and len(pattern.parents[b]) != cap and pattern.may_point(a, b):
                 pattern.point(a, b)
         return _flags(pattern)
+
+
+def _is_equivalent(rows: Rows, graph: Flags, other: Flags) -> bool:
+    return EquivalenceClass.of(rows.graph(graph)) == EquivalenceClass.of(rows.graph(other))
 
 
 def _flags(pattern: Pattern) -> Flags:

@@ -97,6 +97,11 @@ class Survey:
             weights = weights * np.any([present(column) for column in rows.columns], axis=0)
         if not weights.any():
             raise DataError("the table has no rows that count")
+        if weights.sum() < 2 <= np.count_nonzero(weights):
+            raise DataError(
+                f"a row of weight 1 is one case, and these weights add up to {weights.sum():.3g}; "
+                "scale them to add up to the number of cases"
+            )
         return rows if weights.all() else rows.reweighted(weights)
 
 
