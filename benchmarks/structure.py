@@ -37,6 +37,7 @@ class Run(NamedTuple):
 def against_peers(workloads):
     """Each library starts from a frame in memory, and all graphs are scored by one BIC."""
     runs, gains, distances = {}, {}, {}
+    _load_kernels()
     for workload in workloads:
         frame, name, truth = _sample(workload.model, ROWS), workload.name, workload.model.graph
         runs[name] = [_agrum(frame), _bnlearn(frame, workload.path.with_suffix(".csv"))]
@@ -89,10 +90,14 @@ def _measure(path, rows, copies, pipe):
     )
     frame = pd.concat(parts, axis=1)
     with sp.limits(threads=1):
-        sp.structure.search(frame.iloc[:100, :3], seed=0)
+        _load_kernels()
         times = [_ours(frame, method).seconds for method in ("hill-climbing", "order")]
     peak = re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text(encoding="ascii"))
     pipe.send((frame.shape[1], *times, int(peak[1]) * 1024 // 10**6))
+
+
+def _load_kernels():
+    sp.structure.search(_sample(sp.examples.student(), 100), seed=0)
 
 
 def _sample(model, rows, seed=SAMPLE_SEED):

@@ -195,7 +195,7 @@ def test_progress_rises_and_can_stop_a_search():
     def interrupt(*_):
         raise KeyboardInterrupt
 
-    for method in CLIMBS:
+    for method in (*CLIMBS, "chow-liu"):
         with pytest.raises(KeyboardInterrupt):
             find_graph(table, method, progress=interrupt)
 

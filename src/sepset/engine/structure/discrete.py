@@ -32,7 +32,7 @@ def set_indicators(rows: Rows, counter: Counter) -> None:
                 bit = (code > 0) << (slot % BLOCK // BLOCK_BYTES)
                 bits[np.uint32(slot // BLOCK), row, np.uint32(slot % BLOCK_BYTES)] |= bit
             first += rows.sizes[column] - 1
-    _count(rows.weights, counter, int(np.int64(0)), len(rows.weights))
+    _count(rows.weights, counter, 0, len(rows.weights))
     for indicator in range(first):
         counter.slots[_ALL, indicator] = counter.slots[_CELL, indicator]
 

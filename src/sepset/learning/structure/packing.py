@@ -36,7 +36,7 @@ def _distinct_rows(table: CodedTable) -> tuple[Ints, Floats]:
     """Rows and weights that stand for the table, sorted by weight."""
     keys = np.zeros(len(table.weights), np.uint64)
     for column, size in zip(table.columns, table.sizes, strict=True):
-        keys += column.astype(np.uint64) if size else column.astype(np.float64).view(np.uint64) >> 9
+        keys += column.astype(np.uint64) if size else column.astype(np.float64).view(np.uint64)
         keys *= _ODD
         keys ^= keys >> 29
     order = np.flatnonzero(table.weights)
@@ -47,7 +47,7 @@ def _distinct_rows(table: CodedTable) -> tuple[Ints, Floats]:
         same &= column[earlier] == column[later]
     firsts = np.delete(np.arange(len(order)), repeats[same] + 1)
     picked, weights = order[firsts], np.add.reduceat(table.weights[order], firsts)
-    if weights.max() < 2**53 and (weights == weights.round()).all():
+    if weights.mean() < _BASE and (weights == weights.round()).all():
         return _by_digits(picked, weights.astype(np.int64))
     order = np.argsort(weights, kind="stable")
     return picked[order], weights[order]

@@ -15,6 +15,7 @@ from sepset.arrays import Flags, Floats
 from sepset.errors import DataError, TooLarge
 
 MAX_STATES = 2**16
+MAX_TOTAL = 2.0**53
 
 Method: TypeAlias = Literal["order", "tabu", "hill-climbing", "chow-liu", "tan"]
 ScoreName: TypeAlias = Literal["bic", "bdeu", "loglik"]
@@ -73,8 +74,10 @@ class CodedTable:
 
     def _check(self) -> None:
         """Kernels index by these values, unchecked."""
-        if not (0 < self.total < math.inf and self.weights.min() >= 0):
-            raise DataError("a graph needs some rows, with finite weights that are not negative")
+        if not (0 < self.total < MAX_TOTAL and self.weights.min() >= 0):
+            raise DataError(
+                "a graph needs some rows, whose weights are not negative and total under 9e15"
+            )
         for index, (column, size) in enumerate(zip(self.columns, self.sizes, strict=True)):
             if size > MAX_STATES:
                 raise TooLarge(f"column {index} has {size:,} states; the limit is {MAX_STATES:,}")

@@ -40,7 +40,7 @@ def find_graph(
     rules, scorer = rules_of(table, constraints), Scorer(table, score)
     report = progress or (lambda share, score: None)
     if method in ("chow-liu", "tan"):
-        graph = best_forest(scorer, rules, target if method == "tan" else None).T.copy()
+        graph = best_forest(scorer, rules, target if method == "tan" else None, report).T.copy()
         return Found(graph, scorer.graph(graph))
     share = 0.0 if method == "order" else None
     climber = Climber(scorer, rules, rules.start, lambda score: report(share, score))

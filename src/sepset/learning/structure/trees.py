@@ -4,12 +4,13 @@ import numpy as np
 
 from sepset.arrays import Flags, Floats, Ints
 from sepset.errors import ModelError
+from sepset.learning.structure.problem import Progress
 from sepset.learning.structure.rules import Rules, with_edges
 from sepset.learning.structure.scores import Scorer
 from sepset.limits import checkpoint
 
 
-def best_forest(scorer: Scorer, rules: Rules, target: int | None) -> Flags:
+def best_forest(scorer: Scorer, rules: Rules, target: int | None, report: Progress) -> Flags:
     """Chow and Liu's forest. With a target, that is first made a parent wherever it may be."""
     graph, links = rules.required, rules.required.copy()
     free = ~rules.fixed
@@ -24,10 +25,11 @@ def best_forest(scorer: Scorer, rules: Rules, target: int | None) -> Flags:
     gains = np.empty(graph.shape)
     for child, family in enumerate(graph):
         checkpoint()
+        report(child / len(graph), -np.inf)
         parents = np.flatnonzero(family)
         gains[child] = scorer.changes(child, parents, ~free[child], rules.max_parents)[1]
-    step = scorer.tolerance
-    gains = np.rint(gains / step) - 1  # Whole numbers, so that ties are exact and 0 adds no edge.
+    # In whole numbers ties are exact. With 1 less, an edge that gains nothing is left out.
+    gains = np.rint(gains / scorer.tolerance) - 1
     np.fill_diagonal(gains, 0.0)
     linked = links.any(axis=1)
     gains[linked] = np.where(links[linked], 0.0, -np.inf)
