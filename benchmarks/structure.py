@@ -42,10 +42,10 @@ def against_peers(workloads):
         frame, name, truth = _sample(workload.model, ROWS), workload.name, workload.model.graph
         runs[name] = [_agrum(frame), _bnlearn(frame, workload.path.with_suffix(".csv"))]
         runs[name] += [_ours(frame, method) for method in METHODS]
-        true = sp.structure.score(truth, frame)
+        true = sp.structure.score(frame, truth)
         gains[name] = [round(true)]
         gains[name] += [
-            run and round(sp.structure.score(run.edges, frame) - true) for run in runs[name]
+            run and round(sp.structure.score(frame, run.edges) - true) for run in runs[name]
         ]
         distances[name] = [
             run and sp.structure.compare(run.edges, truth).distance for run in runs[name]
