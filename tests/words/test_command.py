@@ -124,6 +124,21 @@ def test_evaluate(sepset, model):
     )
 
 
+def test_a_tie_is_scored_as_it_is_answered(sepset):
+    model = TextClassifier().fit(["win", "lunch"], [2**63 + 1, 2**63])
+    model.save("m.sepset")
+    write("a.txt", f"{2**63 + 1}\twin\n{2**63 + 1}\tunseen\n")
+    answers = records(sepset("classify apply m.sepset a.txt"))
+    assert [int(row["prediction"]) for row in answers] == [2**63 + 1, 2**63]
+    assert sepset("classify evaluate m.sepset a.txt --json").json()["accuracy"] == 0.5
+
+
+def test_a_missing_weight_is_placed(sepset):
+    write("a.csv", "label,text,w\na,x,2\n,,\nb,y,\n")
+    error = sepset("classify train a.csv -o m.sepset --weights w").error()
+    assert "line 4: the document has no weight" in error
+
+
 def test_each_line_gets_an_answer(sepset, model, monkeypatch):
     monkeypatch.setattr("sepset.data.text._CHUNK", 20)
     lines = ['"win', "", "a\tb\u2028c\x85d\x0ce", 'cash"', *NEW]

@@ -62,7 +62,7 @@ class Request(NamedTuple):
     def _answers(self, texts: Any) -> Iterator[tuple[str, Any]]:
         model, classes = self.model, self.model.classes_.tolist()
         probs = model.predict_proba(texts)
-        yield "prediction", pa.array(classes).take(probs.argmax(axis=1))
+        yield "prediction", pa.array(model.classes_).take(probs.argmax(axis=1))
         ends = () if self.level is None else model.credible_interval(texts, self.level)
         for place, label in enumerate(classes):
             for suffix, array in zip(("", " low", " high"), (probs, *ends), strict=False):

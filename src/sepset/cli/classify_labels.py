@@ -38,8 +38,10 @@ def labelled(corpus: Corpus, weights: str | None) -> Iterator[Labelled]:
         blank = np.asarray(pc.and_(_is_blank(texts), _is_blank(rows.texts(1))), bool)
         own = np.ones(len(texts)) if rows.piece.weights is None else rows.piece.weights
         if weights:
-            given = pc.if_else(blank, "0", rows.texts(2)).to_numpy(zero_copy_only=False)
-            own = own * as_weights(given, rows.start)
+            given = pc.if_else(blank, "0", rows.texts(2))
+            if (row := pc.index(_is_blank(given), True).as_py()) >= 0:
+                raise DataError(f"{rows.where(row)}: the document has no weight; give it one")
+            own = own * as_weights(given.to_numpy(zero_copy_only=False), rows.start)
         yield Labelled(rows, texts, labels, own * ~blank)
 
 

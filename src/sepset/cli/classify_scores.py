@@ -38,6 +38,8 @@ def scores_of(model: TextClassifier, corpus: Corpus, weights: str | None) -> dic
     np.add.at(confusion, (truth, logs.argmax(axis=1)), cases * (truth >= 0))
     return {
         **{name: getattr(found, name) for name in ("cases", "missing", *_OVERALL)},
+        # `Evaluation` shares a tie's credit, but `apply` and the confusion pick one class.
+        "accuracy": float(confusion.trace() / confusion.sum()),
         "classes": _by_class(classes, confusion),
         "confusion": confusion.tolist(),
     }
