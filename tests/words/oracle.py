@@ -51,7 +51,7 @@ def joiner(text, start, end):
 
 
 def is_invisible(mark):
-    formatting = unicodedata.category(mark) == "Cf" and mark != "\u200d"
+    formatting = mark == "\u0640" or (unicodedata.category(mark) == "Cf" and mark != "\u200d")
     return formatting or any(name in unicodedata.name(mark, "") for name in INVISIBLE)
 
 

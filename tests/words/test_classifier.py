@@ -161,6 +161,11 @@ def test_bad_input(settings, texts, labels, message):
         TextClassifier(**settings).fit(texts, list(labels))
 
 
+def test_labels_of_another_kind_are_not_scored(model):
+    with pytest.raises(sp.DataError, match="string and number"):
+        model.score(["win", "lunch"], [0, 1])
+
+
 def test_a_model_too_large_is_refused():
     texts = [f"w{n}" for n in range(300)]
     with sp.limits(memory="1MB"), pytest.raises(sp.TooLarge, match="300 classes and 300 terms"):

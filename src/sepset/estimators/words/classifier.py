@@ -8,17 +8,16 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 
 from sepset.arrays import Floats, Ints, Seed
 from sepset.errors import DataError, ModelError
-from sepset.estimators.base import Labels, NotFitted, coded_labels, row_weights
+from sepset.estimators.base import Labels, NotFitted, as_data_errors, coded_labels, row_weights
 from sepset.estimators.naive import spread
 from sepset.estimators.naive.bernoulli import BernoulliNB
 from sepset.estimators.naive.doubt import DRAWS
-from sepset.estimators.naive.fitted import Learned
 from sepset.estimators.naive.multinomial import MultinomialNB
 from sepset.estimators.stored import Stored, document_of
-from sepset.estimators.words.counts import Digest, as_sparse, counted, counted_afresh, merged
+from sepset.estimators.words.counts import Digest, as_sparse, counted, counted_afresh
 from sepset.estimators.words.explanation import WordExplanation, in_words, numbered_terms
 from sepset.estimators.words.saving import read_vocabulary, vocabulary_document
-from sepset.estimators.words.spread import framed, lazy_on_dask, unbagged
+from sepset.estimators.words.spread import digested, framed, lazy_on_dask, unbagged
 from sepset.formats.native.entries import Entry
 from sepset.limits import current_limits, too_large
 from sepset.text.words.documents import Documents
@@ -73,7 +72,7 @@ class TextClassifier(Stored, ClassifierMixin, BaseEstimator):  # type: ignore[mi
             raise ModelError(
                 f"this model has ngrams={ngrams} and family={family!r}; only `fit` can change them"
             )
-        earlier = Digest(vocabulary, bayes._fit.learned)
+        earlier = Digest.of_fit(vocabulary, bayes)
         return self._adopt(earlier.plus(self._digest_all(X, y, sample_weight)), classes)
 
     @lazy_on_dask(per_class=False, labels=True)
@@ -93,7 +92,8 @@ class TextClassifier(Stored, ClassifierMixin, BaseEstimator):  # type: ignore[mi
         """The share of documents that are classified rightly."""
         if spread.is_spread(X := framed(X)):
             return spread.accuracy(self, X, unbagged(y), unbagged(sample_weight))
-        return float(super().score(X, y, sample_weight))
+        with as_data_errors():
+            return float(super().score(X, y, sample_weight))
 
     @lazy_on_dask(pair=True)
     def credible_interval(
@@ -190,8 +190,7 @@ class TextClassifier(Stored, ClassifierMixin, BaseEstimator):  # type: ignore[mi
     def _digest_all(self, X: Any, y: Any, weights: Any) -> Digest:
         if not spread.is_spread(X := framed(X)):
             return self._digest(X, y, weights)
-        twin, columns = type(self)(**self.get_params()), map(unbagged, (y, weights))
-        return cast(Digest, spread._reduced(TextClassifier._digest, merged, twin, X, *columns))
+        return digested(TextClassifier._digest, type(self)(**self.get_params()), X, y, weights)
 
     def _digest(self, X: Any, y: Any, sample_weight: Any) -> Digest:
         bayes, documents = self._new_bayes(), Documents(X)
@@ -204,17 +203,12 @@ class TextClassifier(Stored, ClassifierMixin, BaseEstimator):  # type: ignore[mi
         if needed > budget:
             work = f"a model of {len(classes):,} classes and {len(vocabulary):,} terms"
             raise too_large(work, needed, budget)
-        rows = as_sparse(counts, vocabulary)
-        tally = bayes._count(rows, classes, labels, weights)
-        return Digest(vocabulary, Learned(tally, rows.shape[1], None))
+        return Digest.of_counts(vocabulary, counts, bayes, (classes, labels, weights))
 
     def _adopt(self, digest: Digest, classes: Any) -> Self:
-        vocabulary, learned = digest
-        if not len(vocabulary):
+        if not len(vocabulary := digest.vocabulary):
             raise DataError("there is nothing to learn from: no document has a word and a weight")
-        if classes is not None:
-            learned = learned.closed_over(coded_labels(classes)[0])
-        bayes = self._new_bayes()._adopt(learned)
+        digest.teach(bayes := self._new_bayes(), classes)
         self._fitted = _Fit(int(self.ngrams), self.family, vocabulary, bayes)
         return self
 
@@ -230,7 +224,7 @@ class TextClassifier(Stored, ClassifierMixin, BaseEstimator):  # type: ignore[mi
         bayes = FAMILIES[family]._read(entry["classifier"])
         passed = {name: getattr(bayes, name) for name in _PASSED_ON}
         model = cls(ngrams=entry["ngrams"].whole(1, LONGEST_NGRAM), family=family, **passed)
-        if bayes.table or getattr(bayes, "binarize", 0) != 0 or bayes._fit.learned.names:
+        if bayes.table or getattr(bayes, "binarize", 0) != 0 or hasattr(bayes, "feature_names_in_"):
             raise entry["classifier"].fault("is no model of a vocabulary")
         vocabulary = read_vocabulary(entry["vocabulary"], bayes.n_features_in_)
         model._fitted = _Fit(model.ngrams, family, vocabulary, bayes)

@@ -7,6 +7,7 @@ from typing import Any, cast
 
 from sepset.estimators.naive import spread
 from sepset.estimators.naive.spread import Verb
+from sepset.estimators.words.counts import Digest, merged
 
 
 def lazy_on_dask(**shape: bool) -> Callable[[Verb], Verb]:
@@ -20,6 +21,11 @@ def lazy_on_dask(**shape: bool) -> Callable[[Verb], Verb]:
         return cast(Verb, dispatch)
 
     return decorate
+
+
+def digested(job: Callable[..., Digest], model: Any, X: Any, y: Any, weights: Any) -> Digest:
+    """`job(model, X, y, weights)` for each partition, merged."""
+    return cast(Digest, spread._reduced(job, merged, model, X, unbagged(y), unbagged(weights)))
 
 
 def framed(X: Any) -> Any:

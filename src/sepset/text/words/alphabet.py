@@ -33,6 +33,7 @@ _IDEOGRAPHS, _EMOJI = range(0x20000, 0x40000), range(0x1F000, 0x1FB00)
 _FLAG_LETTERS = range(0x1F1E6, 0x1F200)
 _APPEARANCE = (
     (0x034F, 0x034F),  # grapheme joiner
+    (0x0640, 0x0640),  # tatweel, which stretches an Arabic word
     (0x180B, 0x180F),  # variation selectors
     (0xFE00, 0xFE0F),
     (0xE0100, 0xE01EF),
