@@ -9,6 +9,7 @@ from scipy.sparse import csr_array
 from sepset.arrays import Floats
 from sepset.engine.chains.decoding import Chains
 from sepset.engine.lanes import LANES, empty_lanes
+from sepset.errors import TooLarge
 from sepset.learning.chains.features import Features, kept
 from sepset.learning.chains.kernels.expectation import Area, Links, Shard, Work, add_at, expect
 from sepset.learning.chains.kernels.rows import Rows, renumber
@@ -18,6 +19,7 @@ from sepset.learning.chains.team import Team
 
 _SHARD_TOKENS = 2048
 _MOST_SHARDS = 256
+_MOST_CELLS = 2**31  # They are numbered in 32 bits.
 
 
 class Loss:
@@ -106,6 +108,8 @@ def _shards(corpus: Corpus, states: Rows, width: int) -> list[Shard]:
         rows = Rows(starts - starts[0], tokens.columns[entries], tokens.values[entries])
         distinct = np.empty_like(rows.columns)
         distinct = distinct[: renumber(rows.columns, places, distinct)]
+        if len(distinct) * width >= _MOST_CELLS:
+            raise TooLarge(f"{len(distinct):,} attributes are too many with {width:,} labels")
         sizes = counts[distinct]
         features = np.repeat(states.starts[distinct] - (np.cumsum(sizes) - sizes), sizes)
         features += np.arange(len(features))

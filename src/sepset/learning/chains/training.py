@@ -31,7 +31,7 @@ class Settings(NamedTuple):
     """A feature whose values add up to less gets no weight."""
     num_memories: int = 6
     epsilon: float = 1e-5
-    """Stop when |gradient| <= epsilon max(1, |w|)."""
+    """Stop when |gradient| <= epsilon max(1, |w|), with attributes scaled to a mean size of 1."""
     period: int = 10
     delta: float = 1e-5
     """Stop when `period` iterations lower the objective by less than this share of it."""
@@ -64,12 +64,13 @@ def train(
     every = settings.all_possible_states, settings.all_possible_transitions
     features = features_of(corpus, allowed, *every, settings.min_freq)
     with Team(current_limits().threads) as team:
+        descent = _descent(corpus, features, settings, team)
         objectives: list[float] = []
-        for iteration, point in enumerate(_descent(corpus, features, settings, team).points()):
+        for iteration, point in enumerate(descent.points()):
             objectives.append(point.value)
             if report:
                 report(iteration, point.value)
-            converged = _has_converged(point, objectives, settings)
+            converged = _has_converged(point, descent.units, objectives, settings)
             if converged or iteration == settings.max_iterations:
                 return Trained(features.weights(point.weights), objectives, converged)
     return Trained(features.weights(point.weights), objectives, converged=True)
@@ -89,6 +90,7 @@ def _check_memory(corpus: Corpus, settings: Settings) -> None:
     labels, budget = corpus.label_count, current_limits().memory
     vectors = 2 * settings.num_memories + 12
     needed = 8 * labels**2 * (shard_count(len(corpus.labels)) + 8)
+    needed += 8 * labels * _workspace_rows(corpus)
     needed += 8 * labels**2 * vectors * settings.all_possible_transitions
     needed += 8 * labels * corpus.attribute_count * vectors * settings.all_possible_states
     if needed > budget:
@@ -99,6 +101,15 @@ def _check_memory(corpus: Corpus, settings: Settings) -> None:
             needed,
             budget,
         )
+
+
+def _workspace_rows(corpus: Corpus) -> int:
+    """Each thread has a row for each token and attribute of a shard, and for a whole sentence."""
+    tokens, longest = len(corpus.labels), int(np.diff(corpus.offsets).max())
+    shards = min(shard_count(tokens), len(corpus.offsets) - 1)
+    own = min(tokens, tokens // shards + longest)
+    attributes = min(corpus.attribute_count, own * len(corpus.tokens.values) // tokens)
+    return min(current_limits().threads, shards) * (own + attributes + longest)
 
 
 def _units(corpus: Corpus, features: Features, size: int) -> Floats:
@@ -112,9 +123,12 @@ def _units(corpus: Corpus, features: Features, size: int) -> Floats:
     return np.pad(units, (0, size - len(units)), constant_values=1.0)
 
 
-def _has_converged(point: Point, objectives: list[float], settings: Settings) -> bool:
-    length = max(1.0, math.sqrt(dot(point.weights, point.weights)))
-    if math.sqrt(dot(point.slope, point.slope)) <= settings.epsilon * length:
+def _has_converged(
+    point: Point, units: Floats, objectives: list[float], settings: Settings
+) -> bool:
+    # In raw units, the huge weight of a tiny feature would make any gradient look small.
+    weights, slope = point.weights * units, point.slope / units
+    if math.sqrt(dot(slope, slope)) <= settings.epsilon * max(1, math.sqrt(dot(weights, weights))):
         return True
     return 0 < settings.period < len(objectives) and (
         objectives[-1 - settings.period] - point.value < settings.delta * point.value
