@@ -140,7 +140,7 @@ def test_a_feature_of_value_ten_thousand(crf):
     for label in LABELS:
         rows = crf.predict_marginals_single(sentence, {0: label})
         assert rows[1] == pytest.approx(dict(network.query("y1", {"y0": label})))
-    chain = crf._chains([sentence], None)
+    chain = crf._chain(sentence, None)
     assert network.log_partition() == pytest.approx(chain.log_partitions().item(), rel=1e-12)
 
 
@@ -149,6 +149,27 @@ def test_an_unpenalised_fit_does_not_depend_on_a_features_unit(unit):
     X = [[{"x": unit * x}] for x in (1, 1, 1, 1)]
     crf = ChainCRF(c2=0, epsilon=0).fit(X, [["a"], ["a"], ["a"], ["b"]])
     assert crf.predict_marginals_single(X[0]) == [pytest.approx({"a": 0.75, "b": 0.25})]
+
+
+@pytest.mark.parametrize("unit", [1e-8, 1e8])
+def test_the_default_stop_does_not_depend_on_a_features_unit(unit):
+    scaled = [[token | {"size": unit * token["size"]} for token in tokens] for tokens in X]
+    scaled, usual = (ChainCRF(c2=0, delta=0, epsilon=1e-3).fit(x, Y) for x in (scaled, X))
+    assert scaled.objective_ == pytest.approx(usual.objective_, rel=1e-3)
+
+
+def test_batches_answer_as_single_sentences_do(crf, monkeypatch):
+    monkeypatch.setattr("sepset.estimators.crf_batches._SCORES", 20)
+    xs, ys = [[], *X, [], X[0] * 9, []], [[], *Y, [], Y[0] * 9, []]
+    given = [{1: labels[0]} if labels else None for labels in ys]
+    assert crf.predict(xs, given) == list(map(crf.predict_single, xs, given))
+    assert crf.predict_marginals(xs, given) == list(map(crf.predict_marginals_single, xs, given))
+    spans = [crf.span_probability(x, 0, y) if y else 1 for x, y in zip(xs, ys, strict=True)]
+    assert_allclose(np.exp(crf.log_prob(xs, ys)), spans)
+    given[20] = {0: set()}
+    for answer in (crf.predict, crf.predict_marginals):
+        with pytest.raises(sp.ImpossibleEvidence, match="sentence 20 "):
+            answer(xs, given)
 
 
 def test_empty_long_and_unseen_input(crf):
@@ -227,6 +248,11 @@ def test_misuse_is_named(crf, call, message):
 def test_too_many_labels_are_refused_at_once():
     with pytest.raises(sp.TooLarge, match="30,000 labels"):
         ChainCRF().fit([[{}] * 30_000], [range(30_000)])
+
+
+def test_a_long_sentence_with_many_labels_keeps_to_the_budget():
+    with sp.limits(memory="20MB"), pytest.raises(sp.TooLarge, match="200 labels"):
+        ChainCRF().fit([[{}] * 10_000], [[*range(200)] * 50])
 
 
 def test_it_is_a_scikit_learn_estimator(crf, capsys):

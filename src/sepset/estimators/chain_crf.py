@@ -7,19 +7,20 @@ from typing import Any, Self
 import numpy as np
 from sklearn.base import BaseEstimator
 
-from sepset.arrays import Floats, Ints
+from sepset.arrays import Floats
 from sepset.engine.chains.decoding import Chains
 from sepset.errors import DataError
 from sepset.estimators import crf_labels as coding
+from sepset.estimators import crf_saving as saving
 from sepset.estimators.base import NotFitted
+from sepset.estimators.crf_batches import Batches
 from sepset.estimators.crf_labels import Given, Label
 from sepset.estimators.crf_network import network_of
 from sepset.estimators.crf_settings import settings_from
-from sepset.estimators.crf_states import read_states, states_document
 from sepset.estimators.stored import Stored
 from sepset.formats.native.entries import Entry, plain
-from sepset.learning.chains.model import Corpus, Rows, Weights
-from sepset.learning.chains.training import Settings, train
+from sepset.learning.chains.model import Corpus, Rows
+from sepset.learning.chains.training import train
 from sepset.network import MarkovNetwork
 from sepset.text.attributes.numbering import Attributes, in_order
 
@@ -48,6 +49,8 @@ class ChainCRF(Stored, BaseEstimator):  # type: ignore[misc]
         epsilon: float | None = 1e-5,
         period: int | None = 10,
         delta: float | None = 1e-5,
+        linesearch: str | None = None,
+        max_linesearch: int | None = None,
         *,
         verbose: bool = False,
     ) -> None:
@@ -57,6 +60,8 @@ class ChainCRF(Stored, BaseEstimator):  # type: ignore[misc]
         self.all_possible_transitions = all_possible_transitions
         self.max_iterations, self.num_memories = max_iterations, num_memories
         self.epsilon, self.period, self.delta = epsilon, period, delta
+        # Taken for the sake of sklearn-crfsuite, where they change the path but not the optimum.
+        self.linesearch, self.max_linesearch = linesearch, max_linesearch
 
     def fit(
         self,
@@ -86,24 +91,23 @@ class ChainCRF(Stored, BaseEstimator):  # type: ignore[misc]
         self, X: Iterable[Sentence], given: Iterable[Given] | None = None
     ) -> list[list[Label]]:
         """Each sentence's most probable labels. `given` has an item for each sentence."""
-        chains = self._chains(X, given)
-        return coding.by_sentence(coding.labels_of(chains.best(), self.classes_), chains.offsets)
+        batches = self._batches(X, given)
+        return coding.by_sentence(coding.labels_of(batches.best(), self.classes_), batches.offsets)
 
     def predict_single(self, xseq: Sentence, given: Given = None) -> list[Label]:
-        return coding.labels_of(self._chains([xseq], _for_one(given)).best(), self.classes_)
+        return coding.labels_of(self._chain(xseq, given).best(), self.classes_)
 
     def predict_marginals(
         self, X: Iterable[Sentence], given: Iterable[Given] | None = None
     ) -> list[list[dict[Label, float]]]:
         """For each token of each sentence, the probability of each label."""
-        chains, classes = self._chains(X, given), self.classes_
-        rows = [dict(zip(classes, row, strict=True)) for row in chains.marginals().tolist()]
-        return coding.by_sentence(rows, chains.offsets)
+        batches = self._batches(X, given)
+        return coding.by_sentence(self._by_label(batches.marginals()), batches.offsets)
 
     def predict_marginals_single(
         self, xseq: Sentence, given: Given = None
     ) -> list[dict[Label, float]]:
-        return self.predict_marginals([xseq], _for_one(given))[0]
+        return self._by_label(self._chain(xseq, given).marginals().tolist())
 
     def most_probable(
         self, xseq: Sentence, given: Given = None, k: int = 1
@@ -111,7 +115,7 @@ class ChainCRF(Stored, BaseEstimator):  # type: ignore[misc]
         """Up to k pairs of a labelling and its log probability, best first."""
         if not isinstance(k, int | np.integer) or k < 1:
             raise DataError(f"k must be a whole number from 1 up, not {k!r}")
-        paths, log_probs = self._chains([xseq], _for_one(given)).k_best(0, int(k))
+        paths, log_probs = self._chain(xseq, given).k_best(0, int(k))
         labellings = [coding.labels_of(path, self.classes_) for path in paths]
         return list(zip(labellings, log_probs.tolist(), strict=True))
 
@@ -119,7 +123,7 @@ class ChainCRF(Stored, BaseEstimator):  # type: ignore[misc]
         self, xseq: Sentence, start: int, labels: Iterable[Label], given: Given = None
     ) -> float:
         """The probability that the tokens from `start` on have all of these labels."""
-        chains = self._chains([xseq], _for_one(given))
+        chains = self._chain(xseq, given)
         codes = coding.codes_of(in_order(labels, "a span", "labels"), self.classes_)
         coding.check_span(start, len(codes), int(chains.offsets[1]))
         span = np.array([start], np.int64), np.array([len(codes)]), codes
@@ -127,20 +131,21 @@ class ChainCRF(Stored, BaseEstimator):  # type: ignore[misc]
 
     def log_prob(self, X: Iterable[Sentence], y: Iterable[Iterable[Label]]) -> Floats:
         """log p(labels | sentence), for each sentence."""
-        chains = self._chains(X, None)
-        return chains.log_probs(coding.codes_of(coding.flattened(y, chains.offsets), self.classes_))
+        batches = self._batches(X)
+        labels = coding.flattened(y, batches.offsets)
+        return batches.log_probs(coding.codes_of(labels, self.classes_))
 
     def score(self, X: Iterable[Sentence], y: Iterable[Iterable[Label]]) -> float:
         """The share of tokens that `predict` labels rightly."""
-        chains = self._chains(X, None)
-        if not (actual := coding.flattened(y, chains.offsets)):
+        batches = self._batches(X)
+        if not (actual := coding.flattened(y, batches.offsets)):
             raise DataError("there are no tokens to score")
-        predicted = coding.labels_of(chains.best(), self.classes_)
+        predicted = coding.labels_of(batches.best(), self.classes_)
         return float(np.mean([a == b for a, b in zip(actual, predicted, strict=True)]))
 
     def to_network(self, xseq: Sentence) -> MarkovNetwork:
         """One sentence's chain, with the variables y0, y1, ... for its labels."""
-        return network_of(self._scores([xseq])[0], self._weights.transitions, self.classes_)
+        return network_of(self._scores(xseq), self._weights.transitions, self.classes_)
 
     @property
     def attributes_(self) -> list[str]:
@@ -151,6 +156,13 @@ class ChainCRF(Stored, BaseEstimator):  # type: ignore[misc]
     @property
     def num_attributes_(self) -> int:
         return len(self.attributes_)
+
+    @property
+    def size_(self) -> int:
+        """The bytes that the weights and the attributes' names take up."""
+        self._check_fitted()
+        states, transitions, _ = self._weights
+        return self._attributes.nbytes + sum(part.nbytes for part in (*states, transitions))
 
     @property
     def state_features_(self) -> dict[tuple[str, Label], float]:
@@ -171,16 +183,22 @@ class ChainCRF(Stored, BaseEstimator):  # type: ignore[misc]
         if not hasattr(self, "classes_"):
             raise NotFitted.of(self)
 
-    def _scores(self, X: Iterable[Sentence]) -> tuple[Floats, Ints]:
+    def _scores(self, xseq: Sentence) -> Floats:
         self._check_fitted()
-        offsets, *tokens = self._attributes.encoded(X)
-        return self._weights.scores(Rows._make(tokens)), offsets
+        return self._weights.scores(Rows(*self._attributes.of_one(xseq)))
 
-    def _chains(self, X: Iterable[Sentence], given: Iterable[Given] | None) -> Chains:
-        scores, offsets = self._scores(X)
+    def _chain(self, xseq: Sentence, given: Given) -> Chains:
+        scores = self._scores(xseq)
         if given is not None:
-            coding.rule_out(scores, offsets, given, self.classes_)
-        return Chains(scores, offsets, self._weights.transitions)
+            coding.rule_out(scores, given, self.classes_)
+        return Chains(scores, np.array([0, len(scores)]), self._weights.transitions)
+
+    def _batches(self, X: Iterable[Sentence], given: Iterable[Given] | None = None) -> Batches:
+        self._check_fitted()
+        return Batches(self._attributes.encoded(X), self._weights, self.classes_, given)
+
+    def _by_label(self, rows: Iterable[list[float]]) -> list[dict[Label, float]]:
+        return [dict(zip(self.classes_, row, strict=True)) for row in rows]
 
     def _document(self) -> dict[str, Any]:
         settings = settings_from(self.get_params())._asdict()
@@ -188,8 +206,7 @@ class ChainCRF(Stored, BaseEstimator):  # type: ignore[misc]
             "settings": {n: plain(v) for n, v in settings.items() if getattr(self, n) is not None},
             "classes": self.classes_,
             "attributes": self.attributes_,
-            **states_document(self._weights.states),
-            "transitions": self._weights.transitions,
+            **saving.weights_document(self._weights),
             "iterations": self.n_iter_,
             "converged": self.converged_,
             "objective": self.objective_,
@@ -197,29 +214,15 @@ class ChainCRF(Stored, BaseEstimator):  # type: ignore[misc]
 
     @classmethod
     def _read(cls, entry: Entry) -> Self:
-        settings: dict[str, Any] = dict.fromkeys(Settings._fields)
-        settings |= {n: value.state() for n, value in entry["settings"].members(settings).items()}
-        try:
-            settings_from(settings)
-        except DataError as error:
-            raise entry["settings"].fault(f"is wrong: {error}") from None
-        self, names = cls(**settings), entry["attributes"].texts()
-        classes: list[Any] = [label.state() for label in entry["classes"].listed()]
-        if not classes or len(set(classes)) < len(classes) or float in map(type, classes):
-            raise entry["classes"].fault("must list distinct labels")
+        self, names = cls(**saving.read_settings(entry["settings"])), entry["attributes"].texts()
+        classes = saving.read_classes(entry["classes"])
         if len(set(names)) < len(names):
             raise entry["attributes"].fault("must be distinct")
-        states = read_states(entry, len(names), len(classes))
-        transitions = entry["transitions"].reals((len(classes), len(classes)))
-        self._weights = Weights(states, transitions, np.zeros(len(classes)))
+        self._weights = saving.read_weights(entry, len(names), len(classes))
         self._attributes, self.classes_ = Attributes(names), classes
         self.n_iter_, self.objective_ = entry["iterations"].whole(), entry["objective"].number()
-        self.converged_ = entry["converged"].of_type(bool)
+        self.converged_, self.dev_score_ = entry["converged"].of_type(bool), None
         return self
-
-
-def _for_one(given: Given) -> list[Given] | None:
-    return None if given is None else [given]
 
 
 def _print_progress(iteration: int, objective: float) -> None:

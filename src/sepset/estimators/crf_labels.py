@@ -16,12 +16,16 @@ Given = Mapping[int, Any] | Iterable[Any] | None
 """Fixed labels, by position or in a list with None for the free ones. Each may be a set."""
 
 
-def flattened(y: Iterable[Iterable[Label]], offsets: Ints) -> list[Label]:
-    """One label for each token of the sentences at `offsets`."""
-    lists = [
+def label_lists(y: Iterable[Iterable[Label]]) -> list[list[Label]]:
+    return [
         list(in_order(labels, "each item of y", "one sentence's labels"))
         for labels in in_order(y, "y", "lists of labels")
     ]
+
+
+def flattened(y: Iterable[Iterable[Label]], offsets: Ints) -> list[Label]:
+    """One label for each token of the sentences at `offsets`."""
+    lists = label_lists(y)
     if len(lists) != len(offsets) - 1:
         raise DataError(f"X has {len(offsets) - 1:,} sentences, but y has {len(lists):,}")
     for number, (labels, length) in enumerate(zip(lists, np.diff(offsets).tolist(), strict=True)):
@@ -61,17 +65,20 @@ def by_sentence(items: list[Any], offsets: Ints) -> list[list[Any]]:
     return [items[first:stop] for first, stop in pairwise(offsets.tolist())]
 
 
-def rule_out(scores: Floats, offsets: Ints, given: Iterable[Given], classes: list[Label]) -> None:
-    """Set the scores of the labels that each sentence's `given` excludes to -inf."""
+def one_for_each(given: Iterable[Given], sentences: int) -> list[Given]:
     each = list(in_order(given, "`given`", "fixed labels for each sentence"))
-    if len(each) != len(offsets) - 1:
-        raise DataError(f"X has {len(offsets) - 1:,} sentences, but `given` has {len(each):,}")
-    for fixed, (first, stop) in zip(each, pairwise(offsets.tolist()), strict=True):
-        for position, allowed in _by_position(fixed, stop - first).items():
-            if allowed is not None:
-                check_span(position, 1, stop - first)
-                codes = codes_of(allowed if isinstance(allowed, Set) else [allowed], classes)
-                scores[first + position, np.delete(np.arange(len(classes)), codes)] = -np.inf
+    if len(each) != sentences:
+        raise DataError(f"X has {sentences:,} sentences, but `given` has {len(each):,}")
+    return each
+
+
+def rule_out(scores: Floats, given: Given, classes: list[Label]) -> None:
+    """In one sentence's scores, set those of the labels that `given` excludes to -inf."""
+    for position, allowed in _by_position(given, len(scores)).items():
+        if allowed is not None:
+            check_span(position, 1, len(scores))
+            codes = codes_of(allowed if isinstance(allowed, Set) else [allowed], classes)
+            scores[int(position), np.delete(np.arange(len(classes)), codes)] = -np.inf
 
 
 def check_span(start: Any, count: int, length: int) -> None:

@@ -22,7 +22,7 @@ class Chains:
     `scores` is (tokens, labels), and sentence s is rows `offsets[s]` to `offsets[s + 1]`.
     `transitions` is (from, to). -inf anywhere forbids that choice. `fixed` has a label for each
     token, or -1 to leave it free. A sentence with no labelling raises `ImpossibleEvidence`, with
-    its position as `row`. Tokens are counted across the whole batch.
+    its position, counted from `first`, as `row`. Tokens are counted across the whole batch.
     """
 
     def __init__(
@@ -32,8 +32,10 @@ class Chains:
         transitions: Floats,
         starts: Floats | None = None,
         fixed: Codes | None = None,
+        first: int = 0,
     ) -> None:
-        self.offsets = np.array(offsets, np.int64)
+        self.offsets, self._first = np.array(offsets, np.int64), first
+        self._transitions = np.array(transitions, np.float64, order="C")
         self._scores = np.array(scores, np.float64, order="C")
         tokens, labels = self._scores.shape
         if fixed is not None:
@@ -45,16 +47,13 @@ class Chains:
             raise DataError(
                 f"the scores of sentence {self._sentence_of(token)} overflow; scale its features"
             )
-        top = transitions.max()
-        self._top_link = top if top > -np.inf else 0.0
-        self._links = np.ascontiguousarray(transitions - self._top_link, np.float64)
 
     def best(self) -> Codes:
         """Each token's label on its sentence's most probable path."""
         path = np.empty(len(self._scores), np.int32)
-        work = np.empty_like(self._scores)
-        if (failed := passes.viterbi(self._scores, self.offsets, self._links, work, path)) >= 0:
-            raise _impossible(failed)
+        links, work = self._transitions, np.empty(self._scores.shape)
+        if (failed := passes.viterbi(self._scores, self.offsets, links, work, path)) >= 0:
+            raise _impossible(self._first + failed)
         return path
 
     def k_best(self, sentence: int, k: int) -> tuple[Codes, Floats]:
@@ -70,7 +69,7 @@ class Chains:
         back, paths = np.empty((length + 1, labels, k), np.int32), np.empty((k, length), np.int32)
         paths = paths[: passes.ranked(self._scores[first:stop], self._links, back, paths)]
         if not len(paths):
-            raise _impossible(sentence)
+            raise _impossible(self._first + sentence)
         firsts, lengths = np.full(len(paths), first), np.full(len(paths), length)
         log_probs = self.span_log_probs(firsts, lengths, paths.ravel())
         return paths, np.minimum.accumulate(log_probs)  # Rounding must not reorder ties.
@@ -100,14 +99,11 @@ class Chains:
         """The expected number of each transition (from, to), over all the sentences."""
         later = np.setdiff1d(np.arange(len(self._scores)), self.offsets)
         before = self.log_marginals(later - 1)
-        return np.array(
-            [
-                np.exp(before[:, [label]] + self._next(later - 1, np.full(len(later), label))).sum(
-                    0
-                )
-                for label in range(len(self._links))
-            ]
-        )
+        counts = np.empty(self._links.shape)
+        for label in range(len(counts)):
+            after = self._next(later - 1, np.full(len(later), label))
+            counts[label] = np.exp(before[:, [label]] + after).sum(axis=0)
+        return counts
 
     def log_probs(self, labels: Codes) -> Floats:
         """log p(a sentence has these labels), for each sentence."""
@@ -155,6 +151,15 @@ class Chains:
         return self._steps(tokens[:, None], labels[:, None], every)
 
     @cached_property
+    def _top_link(self) -> float:
+        top = float(self._transitions.max())
+        return top if top > -np.inf else 0.0
+
+    @cached_property
+    def _links(self) -> Floats:
+        return self._transitions - self._top_link
+
+    @cached_property
     def _lengths(self) -> Ints:
         return self.offsets[1:] - self.offsets[:-1]
 
@@ -174,7 +179,7 @@ class Chains:
         return swept
 
     def _sentence_of(self, token: int) -> int:
-        return int(np.searchsorted(self.offsets, token, side="right")) - 1
+        return self._first + int(np.searchsorted(self.offsets, token, side="right")) - 1
 
 
 def _log_sums(rows: Floats) -> Floats:

@@ -11,7 +11,7 @@ import numpy as np
 
 from sepset.arrays import Floats, Ints
 from sepset.errors import DataError
-from sepset.text.attributes.compiled import walk
+from sepset.text.attributes.compiled import objects, walk
 from sepset.text.words.terms import Terms
 
 _PAD = bytes([walk.PAD])
@@ -20,23 +20,27 @@ _PAD = bytes([walk.PAD])
 class Spelt(NamedTuple):
     names: Terms
     values: Floats
-    ends: Ints
-    """Where each token's attributes stop."""
+    starts: Ints
+    """Where each token's attributes start, and where the last token's stop."""
 
 
-def spelt_quickly(tokens: list[Any], room: int) -> Spelt | None:
-    """None if a token is faulty or unusual. `room` is a guess at the number of attributes."""
-    work, ends = np.zeros(walk.WORK, np.int64), np.empty(len(tokens), np.int64)
+def spelt_quickly(tokens: list[Any], room: int, with_false: bool = True) -> Spelt | None:
+    """None if a token is faulty or unusual. `room` is a guess at the number of attributes.
+
+    No other thread may hold the list, since the kernel trusts its length.
+    """
+    if not objects.READABLE:
+        return None
+    work, starts = np.empty(walk.WORK, np.int64), np.empty(len(tokens) + 1, np.int64)
     while True:
-        words, spans = np.empty(8 * room, np.uint32), np.empty((2, room), np.int64)
-        values = np.empty(room)
-        count = walk.spell(
-            id(tokens), walk.TYPES, work, (words.view(np.uint8), spans, values, ends)
-        )
+        words, values = np.empty(8 * room, np.uint32), np.empty(room)
+        firsts, stops = np.empty(room, np.int64), np.empty(room, np.int64)
+        out = words, firsts, stops, values, starts
+        count = walk.spell(id(tokens), 0 if with_false else id(False), walk.TYPES, work, out)
         if count == walk.UNUSUAL:
             return None
         if count != walk.NO_ROOM:
-            return Spelt(Terms.of(words, spans[0, :count], spans[1, :count]), values[:count], ends)
+            return Spelt(Terms.of(words, firsts[:count], stops[:count]), values[:count], starts)
         room *= 4
 
 
@@ -44,7 +48,7 @@ def spelt(tokens: list[list[tuple[str, float]]]) -> Spelt:
     """From what `flattened` gives."""
     names = terms_of(name for token in tokens for name, _ in token)
     values = np.array([value for token in tokens for _, value in token], np.float64)
-    return Spelt(names, values, np.cumsum(list(map(len, tokens)), dtype=np.int64))
+    return Spelt(names, values, np.cumsum([0, *map(len, tokens)], dtype=np.int64))
 
 
 def terms_of(names: Iterable[str]) -> Terms:

@@ -1,9 +1,12 @@
 """Calls to CPython's stable interface from a kernel, which holds objects by their addresses.
 
 None of them runs Python code on the built-in types. So while the kernel holds the GIL, no object
-can change or be freed, and references are only borrowed.
+can change or be freed, and references are only borrowed. Raising an error may start the garbage
+collector, which can run any code, so a kernel touches no object after one.
 """
 
+import sys
+import sysconfig
 from typing import Any
 
 from llvmlite import ir
@@ -11,9 +14,15 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
+READABLE = (
+    sys.implementation.name == "cpython"
+    and sys.maxsize == 2**63 - 1
+    and not sysconfig.get_config_var("Py_GIL_DISABLED")
+)
+"""Whether `id` is an address of 64 bits, and there is a GIL to keep other threads out."""
+
 _POINTER, _SIZE, _INT = ir.IntType(8).as_pointer(), ir.IntType(64), ir.IntType(32)
 _DOUBLE, _VOID = ir.DoubleType(), ir.VoidType()
-_TYPE_OFFSET = object.__basicsize__ - 8  # The type ends an object's header in every build.
 
 
 def _external(name: str, result: Any, *parameters: Any) -> Any:
@@ -55,7 +64,7 @@ copy_bytes = _external("memcpy", _POINTER, _POINTER, _POINTER, _SIZE)
 @intrinsic  # type: ignore[untyped-decorator]
 def type_of(_: Any, address: Any) -> Any:
     def generate(_: Any, builder: Any, __: Any, values: Any) -> Any:
-        field = builder.add(values[0], _SIZE(_TYPE_OFFSET))
+        field = builder.add(values[0], _SIZE(object.__basicsize__ - 8))  # It ends the header.
         return builder.load(builder.inttoptr(field, _SIZE.as_pointer()))
 
     return types.int64(types.int64), generate
@@ -67,3 +76,12 @@ def address_of(_: Any, array: Any) -> Any:
         return builder.ptrtoint(context.make_array(array)(context, builder, values[0]).data, _SIZE)
 
     return types.int64(array), generate
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def set_byte(_: Any, address: Any, value: Any) -> Any:
+    def generate(_: Any, builder: Any, __: Any, values: Any) -> None:
+        byte = builder.trunc(values[1], _POINTER.pointee)
+        builder.store(byte, builder.inttoptr(values[0], _POINTER))
+
+    return types.void(types.int64, types.int64), generate

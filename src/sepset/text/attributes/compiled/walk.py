@@ -10,9 +10,9 @@ from sepset.arrays import Floats, Ints
 from sepset.jit import inlined, kernel
 from sepset.text.attributes.compiled import objects as python
 
-Output = tuple[NDArray[np.uint8], Ints, Floats, Ints]
-"""`text`, `spans`, `values` and `ends`. Attribute n is named by the words of `text` from
-`spans[0, n]` to `spans[1, n]`. Token t's attributes stop at `ends[t]`."""
+Output = tuple[NDArray[np.uint32], Ints, Ints, Floats, Ints]
+"""`words`, `firsts`, `stops`, `values` and `starts`. Attribute n is named by the words from
+`firsts[n]` to `stops[n]`. Token t has the attributes from `starts[t]` to `starts[t + 1]`."""
 
 LARGEST_VALUE = 1e100
 DEEPEST = 32
@@ -29,24 +29,25 @@ WORK = _FRAME * (DEEPEST + 2)
 
 
 @kernel
-def spell(tokens: int, types: Ints, work: Ints, out: Output) -> int:
-    """Read the list at the address `tokens`. Returns the count of attributes, or why not."""
+def spell(tokens: int, skipped: int, types: Ints, work: Ints, out: Output) -> int:
+    """Read the list at the address `tokens`. Returns the count of attributes, or why not.
+
+    An attribute is left out if its value is the object at `skipped`.
+    """
     state = python.take_gil()
-    count = _walk(tokens, types, work, out)
-    if python.has_error():
-        python.clear_error()
-        count = UNUSUAL
+    count = _walk(tokens, skipped, types, work, out)
+    python.clear_error()  # Python will read these tokens again, and word it.
     python.release_gil(state)
     return count
 
 
 @inlined
-def _walk(tokens: int, types: Ints, work: Ints, out: Output) -> int:
-    text, spans, values, ends = out
-    count = end = 0
-    base = python.address_of(text)
-    for token in range(len(ends)):
-        # The prefix is the names that lead to `holder`. They are already in `text`.
+def _walk(tokens: int, skipped: int, types: Ints, work: Ints, out: Output) -> int:
+    words, firsts, stops, values, starts = out
+    base, room = python.address_of(words), 4 * len(words)
+    starts[0] = count = end = 0
+    for token in range(len(starts) - 1):
+        # The prefix is the names that lead to `holder`. They are already in `words`.
         holder, prefix, prefix_size, depth = python.list_item(tokens, token), 0, 0, 1
         work[_POSITION] = 0
         while depth:
@@ -58,22 +59,26 @@ def _walk(tokens: int, types: Ints, work: Ints, out: Output) -> int:
                 work[_POSITION] += 1
             elif kind == types[_DICT] and _next_pair(holder, work):
                 key, value = work[_KEY], work[_VALUE]
+                if value == skipped and _is_text(key, types):
+                    continue
             else:  # Go back to the holder's own holder.
                 depth -= 1
                 frame = _FRAME * depth
                 holder, prefix, prefix_size = work[frame + 1], work[frame + 2], work[frame + 3]
                 work[_POSITION] = work[frame]
                 continue
-            if count == len(values) or end + prefix_size > len(text):
+            if count == len(values) or end + prefix_size > room:
                 return NO_ROOM
             start, number = end, 1.0
             if prefix_size:
                 python.copy_bytes(base + start, base + prefix, prefix_size)
-            end = _append(key, types, work, text, start + prefix_size)
+            end = _append(key, types, work, words, start + prefix_size)
             if end >= 0 and value and _is_text(value, types):
-                end = _append(value, types, work, text, end + 1)
+                end = _append(value, types, work, words, end + 1)
             elif end >= 0 and value and _is_number(value, types):
                 number = python.as_float(value)
+                if number == -1 and python.has_error():
+                    return UNUSUAL
             elif end >= 0 and value:  # Go into the value, with this name as its prefix.
                 if depth > DEEPEST:
                     return UNUSUAL
@@ -86,11 +91,11 @@ def _walk(tokens: int, types: Ints, work: Ints, out: Output) -> int:
             if end < 0 or not abs(number) <= LARGEST_VALUE:
                 return end if end < 0 else UNUSUAL
             for at in range(end, end + 3):
-                text[np.uint64(at)] = PAD
+                python.set_byte(base + at, PAD)
             end = (end + 3) & -4
-            spans[0, count], spans[1, count], values[count] = start >> 2, end >> 2, number
+            firsts[count], stops[count], values[count] = start >> 2, end >> 2, number
             count += 1
-        ends[token] = count
+        starts[token + 1] = count
     return count
 
 
@@ -103,7 +108,7 @@ def _next_pair(holder: int, work: Ints) -> bool:
 
 
 @inlined
-def _append(string: int, types: Ints, work: Ints, text: NDArray[np.uint8], end: int) -> int:
+def _append(string: int, types: Ints, work: Ints, words: NDArray[np.uint32], end: int) -> int:
     """Returns the new end, after which it leaves a colon and room for padding."""
     if not _is_text(string, types):
         return UNUSUAL
@@ -111,10 +116,10 @@ def _append(string: int, types: Ints, work: Ints, text: NDArray[np.uint8], end: 
     if not source:
         return UNUSUAL
     stop: int = end + work[_SIZE]
-    if stop + 4 > len(text):
+    if stop + 4 > 4 * len(words):
         return NO_ROOM
-    python.copy_bytes(python.address_of(text) + end, source, stop - end)
-    text[np.uint64(stop)] = _COLON
+    python.copy_bytes(python.address_of(words) + end, source, stop - end)
+    python.set_byte(python.address_of(words) + stop, _COLON)
     return stop
 
 
