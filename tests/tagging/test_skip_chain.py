@@ -7,8 +7,9 @@ import numpy as np
 import pytest
 from scipy.optimize import approx_fprime
 
+from sepset.estimators.tagging.candidates import without_overlaps
 from sepset.estimators.tagging.documents import batch_of
-from sepset.estimators.tagging.labels import Candidates, legal, without_overlaps
+from sepset.estimators.tagging.labels import legal
 from sepset.estimators.tagging.links import fitted_weights, link_scores, links_in
 from sepset.estimators.tagging.skip_chain import SkipChain
 from sepset.text.entities import spans_of
@@ -56,7 +57,7 @@ def solved(model, method, threshold):
     found, records = {}, []
     for tokens, piece in model.pieces():
         candidates, record = piece.candidates(method, threshold)
-        found |= {(tokens[a], tokens[b - 1] + 1, kind): p for a, b, kind, p in candidates.listed()}
+        found |= {(tokens[a], tokens[b - 1] + 1, kind): p for a, b, kind, p in candidates}
         records += [record] if record else []
     return found, records
 
@@ -111,10 +112,27 @@ def test_huge_scores(method):
     assert solved(model, method, 0.001)[0] == pytest.approx({(0, 2, 0): 1, (2, 4, 0): 1})
 
 
+@pytest.mark.parametrize("size", [200, 560, 590, 720, 800])
+def test_scores_that_cancel_are_exact_on_both_sides_of_underflow(size):
+    """An unlikely beginning is the only way to a likely continuation."""
+    model = network([3, 2], [])
+    model.scores[[0, 1], [1, 2]] += -size, size
+    expected = enumerated(model, 0.001)
+    assert solved(model, "auto", 0.001)[0] == pytest.approx(expected, abs=1e-10)
+
+
+def test_a_long_sentence_does_not_underflow():
+    model = network([3000], [])
+    model.scores[-4, 0] += 50  # A certain O cuts the end off from the rest.
+    end = model._replace(scores=model.scores[-4:], offsets=np.array([0, 4]))
+    found = {(a - 2996, b - 2996, k): p for (a, b, k), p in solved(model, "auto", 0.01)[0].items()}
+    expected = enumerated(end, 0.01)
+    assert {span: p for span, p in found.items() if span[0] > 0} == pytest.approx(expected)
+
+
 def test_the_likelier_of_overlapping_entities_is_kept():
     long, short, last = (0, 3, 0, 0.3), (1, 2, 1, 0.6), (2, 4, 0, 0.2)
-    found = Candidates(*map(np.array, zip(last, long, short, strict=True)))
-    assert without_overlaps(found).listed() == [short, last]
+    assert without_overlaps([last, long, short], 4) == [short, last]
 
 
 def test_which_words_are_linked():

@@ -181,15 +181,21 @@ def test_bad_training_data(X, y, message):
         {"method": "lopy"},
     ],
 )
-def test_bad_settings(tagger, setting):
+def test_bad_settings(setting):
     with pytest.raises(sp.DataError, match=next(iter(setting))):
-        tagger.set_params(**setting).tag("")
+        EntityTagger(**setting).fit([["Ada"]], [["B-PER"]])
+
+
+def test_a_setting_changed_after_training_is_checked(tagger):
+    with pytest.raises(sp.DataError, match="threshold"):
+        tagger.set_params(threshold="high").tag("")
 
 
 def test_what_was_not_learned_is_refused():
     corpus = [document("Ada/B-PER sang", "Tom/B-PER left")]
-    with pytest.raises(NotFittedError):
+    with pytest.raises(NotFittedError) as caught:
         EntityTagger().tag("Ada")
+    assert isinstance(caught.value, sp.SepsetError)
     with pytest.raises(sp.DataError, match="repeat a capitalised word"):
         EntityTagger(links=True).fit(corpus)
     with pytest.raises(sp.DataError, match="trained without links"):

@@ -1,18 +1,18 @@
 """Named entities in raw text or tokens, by a conditional random field."""
 
-import math
 import warnings
 from collections.abc import Iterator
 from itertools import pairwise, starmap
-from numbers import Integral, Real
+from numbers import Real
 from typing import Any, Self, get_args
 
 import numpy as np
 from sklearn.base import BaseEstimator
-from sklearn.utils.validation import check_is_fitted
 
 from sepset.arrays import Codes, Floats
 from sepset.errors import DataError, NotConverged, suggest
+from sepset.estimators.base import NotFitted
+from sepset.estimators.crf_settings import settings_from
 from sepset.estimators.stored import Stored
 from sepset.estimators.tagging.chain_model import ChainModel, Trainer
 from sepset.estimators.tagging.documents import Batch, Source, annotated, batch_of
@@ -29,14 +29,15 @@ from sepset.estimators.tagging.results import (
 )
 from sepset.estimators.tagging.skip_chain import Method
 from sepset.estimators.tagging.storing import chain_document, read_chain
-from sepset.formats.native.entries import Entry, plain
+from sepset.formats.native.entries import Entry
 from sepset.learning.chains.training import Settings
-from sepset.text.entities import OUTSIDE, Span, parsed_tag, span_scores, tag_for
+from sepset.text.entities import OUTSIDE, Span, entity_tags, is_type, span_scores
 from sepset.text.features.templates import DEFAULT_FEATURES
 from sepset.text.features.traits import traits_of
 
 __all__ = ["Entities", "Entity", "EntityTagger"]
 
+_METHODS = get_args(Method)
 _LEAST_THRESHOLD = 0.001
 _SETTLED = 1e-3  # Training stops when ten steps gain less than this share of the objective.
 
@@ -73,15 +74,13 @@ class EntityTagger(Stored, BaseEstimator):  # type: ignore[misc]
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Learn from documents and their labels. Those from a CoNLL file need no `y`."""
-        self._check_settings()
+        settings = self._training_settings()
+        self._check_decoding()
         batch, spans = annotated(X, y, cut=True)
         types = tuple(sorted({span.type for own in spans for span in own}))
         if not types:
             raise DataError(f"the {len(batch.words):,} training tokens hold no entity to learn")
         labels, traits = _labels(batch, spans, types), traits_of(batch.words, batch.offsets)
-        settings = Settings(
-            self.c1, self.c2, self.max_iterations, all_possible_transitions=True, delta=_SETTLED
-        )
         trainer = Trainer(DEFAULT_FEATURES, len(types), settings)
         links = learned_weights(trainer, batch, traits, labels) if self.links else None
         self._chain = trainer.trained(traits, batch.offsets, labels)
@@ -117,12 +116,12 @@ class EntityTagger(Stored, BaseEstimator):  # type: ignore[misc]
 
     def _found(self, batch: Batch) -> Found:
         if not hasattr(self, "types_"):
-            check_is_fitted(self)
-        self._check_settings()
+            raise NotFitted.of(self)
+        self._check_decoding()
         if self.links and self.link_weights_ is None:
             raise DataError("this tagger was trained without links; fit it again with links=True")
         weights = self.link_weights_ if self.links else None
-        found = Finder(self._chain, weights, self.threshold, self.method).found(batch)
+        found = Finder(self._chain, weights, float(self.threshold), self.method).found(batch)
         for document, record in found.linked.items():
             if record and not record.converged:
                 message = (
@@ -133,9 +132,9 @@ class EntityTagger(Stored, BaseEstimator):  # type: ignore[misc]
         return found
 
     def _predictions(self, batch: Batch, found: Found) -> list[Any]:
-        names = [OUTSIDE, *(tag_for(place, kind) for kind in self.types_ for place in "BI")]
-        labels = labels_of(*found.candidates[:3], len(batch.words))
-        tags = np.array(names, object)[labels].tolist()
+        tags, types = [OUTSIDE] * len(batch.words), self.types_
+        for first, stop, kind, _ in found.candidates:
+            tags[first:stop] = entity_tags(types[kind], stop - first)
         sentences = [tags[first:stop] for first, stop in pairwise(batch.offsets.tolist())]
         if all(source.is_sentence for source in batch.sources):
             return sentences
@@ -150,29 +149,31 @@ class EntityTagger(Stored, BaseEstimator):  # type: ignore[misc]
 
         return list(starmap(shaped, enumerate(batch.sources)))
 
-    def _check_settings(self) -> None:
-        for name in ("c1", "c2"):
-            if not (
-                isinstance(value := getattr(self, name), Real) and 0 <= float(value) < math.inf
-            ):
-                raise DataError(f"{name} must be a finite number from 0 up, not {value!r}")
-        steps, threshold = self.max_iterations, self.threshold
-        if not (steps is None or (isinstance(steps, Integral) and steps > 0)):
-            raise DataError(f"max_iterations must be None or a whole number from 1, not {steps!r}")
-        if not (isinstance(threshold, Real) and _LEAST_THRESHOLD <= threshold < 1):
+    def _training_settings(self) -> Settings:
+        given = settings_from(self.get_params())
+        return given._replace(all_possible_transitions=True, delta=_SETTLED)
+
+    def _check_decoding(self) -> None:
+        threshold = self.threshold
+        if not (isinstance(threshold, (float, Real)) and _LEAST_THRESHOLD <= threshold < 1):
             raise DataError(
                 f"threshold must be from {_LEAST_THRESHOLD} to below 1, not {threshold!r}"
             )
         if self.links not in (True, False):
             raise DataError(f"links must be True or False, not {self.links!r}")
-        if self.method not in (methods := get_args(Method)):
-            raise DataError(f"there is no method {self.method!r}; {suggest(self.method, methods)}")
+        if self.method not in _METHODS:
+            raise DataError(f"there is no method {self.method!r}; {suggest(self.method, _METHODS)}")
 
     def _document(self) -> dict[str, Any]:
-        self._check_settings()
-        settings = {name: plain(value) for name, value in self.get_params().items()}
+        self._check_decoding()
+        training = self._training_settings()
         return {
-            "settings": settings | {"links": bool(self.links)},
+            "settings": {
+                **{name: getattr(training, name) for name in ("c1", "c2", "max_iterations")},
+                "links": bool(self.links),
+                "method": self.method,
+                "threshold": float(self.threshold),
+            },
             "types": self.types_,
             "chain": chain_document(self._chain),
             "link_weights": self.link_weights_,
@@ -185,12 +186,10 @@ class EntityTagger(Stored, BaseEstimator):  # type: ignore[misc]
             **{name: settings[name].number() for name in ("c1", "c2", "threshold")},
             max_iterations=None if (steps := settings["max_iterations"]).is_null else steps.whole(),
             links=settings["links"].of_type(bool),
-            method=settings.chosen({name: name for name in get_args(Method)}, "method"),
+            method=settings.chosen({name: name for name in _METHODS}, "method"),
         )
         types = tuple(entry["types"].texts())
-        if not types or len({parsed_tag(tag_for("B", kind)) for kind in types} - {None}) < len(
-            types
-        ):
+        if not types or len(set(filter(is_type, types))) < len(types):
             raise entry["types"].fault("must name distinct types of entity")
         tagger.types_, tagger._chain = types, read_chain(entry["chain"], len(types))
         tagger.link_weights_ = None if links.is_null else links.reals((len(types) + 1,))

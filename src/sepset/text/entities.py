@@ -60,7 +60,7 @@ def parsed_tag(tag: str) -> tuple[str, str] | None:
     if tag == OUTSIDE:
         return OUTSIDE, ""
     letter, dash, kind = tag[:1], tag[1:2], tag[2:]
-    is_typed = dash in ("-", "_") and kind and kind == kind.strip()
+    is_typed = dash in ("-", "_") and kind and is_type(kind)
     return (_PLACES[letter], kind) if letter in _PLACES and (is_typed or not dash) else None
 
 
@@ -68,8 +68,16 @@ def not_a_tag(tag: object) -> str:
     return f"{tag!r:.60} is no entity tag, such as O, B-PER or I-PER"
 
 
-def tag_for(place: str, kind: str) -> str:
-    return f"{place}-{kind}" if kind else place
+def is_type(kind: str) -> bool:
+    """Whether tags can carry it."""
+    return kind == kind.strip()
+
+
+@lru_cache(maxsize=1024)
+def entity_tags(kind: str, length: int) -> tuple[str, ...]:
+    """The IOB2 tags of one entity."""
+    suffix = f"-{kind}" if kind else ""
+    return (f"B{suffix}",) + (f"I{suffix}",) * (length - 1)
 
 
 def spans_of(tags: Iterable[str]) -> list[Span]:
@@ -95,7 +103,7 @@ def tags_of(spans: Iterable[Span], length: int) -> list[str]:
     """IOB2 tags for a sentence of `length` tokens. The spans must not overlap."""
     tags = [OUTSIDE] * length
     for start, end, kind in spans:
-        tags[start:end] = [tag_for("B", kind)] + [tag_for("I", kind)] * (end - start - 1)
+        tags[start:end] = entity_tags(kind, end - start)
     return tags
 
 

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sepset.arrays import Codes, Floats, Ints
+from sepset.estimators.tagging.candidates import Decoder
 from sepset.estimators.tagging.labels import label_types, legal
 from sepset.estimators.tagging.scoring.table import WeightTable, weight_table
 from sepset.learning.chains.model import Corpus, Rows, Weights
@@ -20,13 +21,15 @@ class ChainModel(NamedTuple):
     attributes: Keys
     weights: Weights
     table: WeightTable
+    decoder: Decoder
 
     @classmethod
     def of(
         cls, features: str, lexicon: Lexicon, attributes: Keys, weights: Weights
     ) -> "ChainModel":
         table = weight_table(attributes.ascending, weights.states, len(weights.starts))
-        return cls(features, lexicon, attributes, weights, table)
+        decoder = Decoder(weights.transitions, weights.starts)
+        return cls(features, lexicon, attributes, weights, table, decoder)
 
     def scores(self, traits: Ints, offsets: Ints) -> Floats:
         """(tokens, labels). It writes the lexicon's columns of `traits`."""

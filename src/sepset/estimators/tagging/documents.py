@@ -13,7 +13,7 @@ import numpy as np
 from sepset.arrays import Ints
 from sepset.errors import DataError
 from sepset.text.conll import Document, read_conll
-from sepset.text.entities import Span, parsed_tag, spans_of, tag_for
+from sepset.text.entities import Span, is_type, spans_of
 from sepset.text.segments import Place, sentences_in
 
 _FORMS = "a document is a string, a list of tokens, or a list of sentences of tokens"
@@ -47,19 +47,26 @@ class Batch:
     """Documents end to end. Tokens and sentences are counted across them all."""
 
     def __init__(self, sources: list[Source]) -> None:
-        self.sources = sources
-        sentences = [sentence for source in sources for sentence in source.sentences]
-        self.words: list[str] = list(chain.from_iterable(sentences))
-        self.offsets = _offsets(map(len, sentences))
+        words: list[str] = []
+        offsets = [0]
+        for source in sources:
+            for sentence in source.sentences:
+                words += sentence
+                offsets.append(len(words))
+        self.sources, self.words = sources, words
+        self.offsets: Ints = np.array(offsets, np.int64)
         """Sentence s is tokens `offsets[s]` to `offsets[s + 1]`."""
-        if not all(issubclass(kind, str) for kind in set(map(type, self.words))):
+        try:
+            "".join(self.words)  # The quickest check that all are strings.
+        except TypeError:
             wrong = next(word for word in self.words if not isinstance(word, str))
-            raise DataError(f"the token {wrong!r:.60} is not a string; {_FORMS}")
+            raise DataError(f"the token {wrong!r:.60} is not a string; {_FORMS}") from None
 
     @cached_property
     def documents(self) -> Ints:
         """Document d is sentences `documents[d]` to `documents[d + 1]`."""
-        return _offsets(len(source.sentences) for source in self.sources)
+        counts = (len(source.sentences) for source in self.sources)
+        return np.array(list(accumulate(counts, initial=0)), np.int64)
 
 
 def batch_of(documents: Any) -> Batch:
@@ -145,7 +152,7 @@ def _character_spans(text: str, entities: Any) -> list[Span]:
 
 def _character_span(text: str, entity: Any) -> Span:
     match (entity.start, entity.end, entity.type) if hasattr(entity, "type") else entity:
-        case (Integral() as first, Integral() as last, str(kind)) if parsed_tag(tag_for("B", kind)):
+        case (Integral() as first, Integral() as last, str(kind)) if is_type(kind):
             start, end = int(first), int(last)
         case _:
             raise DataError(f"an entity in raw text is (start, end, type), not {entity!r:.60}")
@@ -155,6 +162,8 @@ def _character_span(text: str, entity: Any) -> Span:
 
 
 def _documents(documents: Any) -> list[Any]:
+    if type(documents) is list:
+        return documents
     if isinstance(documents, os.PathLike):
         return read_conll(documents)
     if isinstance(documents, str):
@@ -173,7 +182,3 @@ def _listed(items: Any, rule: str) -> list[Any]:
     if unordered or not isinstance(items, Iterable):
         raise DataError(f"{rule}, not {items!r:.60}")
     return list(items)
-
-
-def _offsets(lengths: Iterable[int]) -> Ints:
-    return np.array(list(accumulate(lengths, initial=0)), np.int64)

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Literal, NamedTuple, TypeAlias
 
+from sepset.estimators.tagging.candidates import Candidate
 from sepset.estimators.tagging.documents import Batch
-from sepset.estimators.tagging.labels import Candidates
 from sepset.inference.approximation import Approximation
 from sepset.text.entities import EntityScores
 
@@ -48,7 +48,7 @@ class TaggerScores(EntityScores):
 class Found(NamedTuple):
     """For a whole batch."""
 
-    candidates: Candidates
+    candidates: list[Candidate]
     """In order, and without overlaps."""
     linked: dict[int, Approximation | None]
     """The documents that had links, with the record of those that were not solved exactly."""
@@ -60,7 +60,7 @@ def entities_of(batch: Batch, found: Found, types: tuple[str, ...]) -> list[Enti
         results[document].method = "loopy" if approximation else "exact"
         results[document].approximation = approximation
     offsets, documents, latest = batch.offsets.tolist(), batch.documents.tolist(), -1
-    for first, stop, kind, probability in found.candidates.listed():
+    for first, stop, kind, probability in found.candidates:
         sentence = bisect_right(offsets, first) - 1
         if (document := bisect_right(documents, sentence) - 1) != latest:
             text, starts, ends = batch.sources[document].located()

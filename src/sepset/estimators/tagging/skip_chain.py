@@ -8,13 +8,12 @@ import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from sepset.arrays import Floats, Ints
+from sepset.arrays import Codes, Floats, Ints
 from sepset.engine.approximate.field import field_for, offsets, spans
 from sepset.engine.approximate.loopy import propagate
-from sepset.engine.chains.decoding import Chains
 from sepset.engine.factors import WANTED, Factors, Question, pack
 from sepset.engine.single import solve
-from sepset.estimators.tagging.labels import Candidates, candidates, chain_candidates
+from sepset.estimators.tagging.candidates import Candidate, Decoder, grown
 from sepset.inference.approximation import Approximation
 from sepset.inference.sliced import solved
 from sepset.limits import current_limits
@@ -54,7 +53,7 @@ class SkipChain(NamedTuple):
 
     def candidates(
         self, method: Method, threshold: float
-    ) -> tuple[Candidates, Approximation | None]:
+    ) -> tuple[list[Candidate], Approximation | None]:
         """For one piece. The record is None if the probabilities are exact."""
         scores, approximation = self.scores, None
         if len(self.links):
@@ -63,8 +62,8 @@ class SkipChain(NamedTuple):
                 return self._exact(factors, weights, marginals, threshold), None
             messages, approximation = self._link_messages(factors, weights)
             scores = scores + messages
-        chains = Chains(scores, self.offsets, self.transitions, self.starts)
-        return chain_candidates(chains, threshold), approximation
+        decoder = Decoder(self.transitions, self.starts)
+        return decoder.candidates(scores, self.offsets, threshold), approximation
 
     def _piece(self, sentences: Ints, links: Ints) -> tuple[Ints, "SkipChain"]:
         lengths = self.offsets[sentences + 1] - self.offsets[sentences]
@@ -104,23 +103,17 @@ class SkipChain(NamedTuple):
 
     def _exact(
         self, factors: Factors, weights: Floats, marginals: Floats, threshold: float
-    ) -> Candidates:
+    ) -> list[Candidate]:
         """The probability of some labels is the total weight with them held, over the whole."""
         log_total = solved(factors, _question(weights, 0), _NO_OUTPUT)
-        boundaries, only = set(self.offsets.tolist()), np.eye(weights.shape[1])
+        only = np.eye(weights.shape[1])
 
-        def longer(first: int, stop: int, kind: int, _: float) -> float:
-            if stop in boundaries:
-                return 0.0
+        def probability(first: int, labels: Codes) -> float:
             held = weights.copy()
-            held[first] *= only[2 * kind + 1]
-            held[first + 1 : stop + 1] *= only[2 * kind + 2]
+            held[first : first + len(labels)] *= only[labels]
             return math.exp(solved(factors, _question(held, 0), _NO_OUTPUT) - log_total)
 
-        def extended(growing: Candidates) -> Floats:
-            return np.array([longer(*each) for each in growing.listed()])
-
-        return candidates(marginals, extended, threshold)
+        return list(grown(marginals, self.offsets, probability, threshold))
 
     def _link_messages(self, factors: Factors, weights: Floats) -> tuple[Floats, Approximation]:
         """What the links tell each token. With these as scores, a chain has Bethe's beliefs."""

@@ -4,10 +4,11 @@ from typing import Any
 
 import numpy as np
 
+from sepset.estimators.crf_states import read_states, states_document
 from sepset.estimators.tagging.chain_model import ChainModel
 from sepset.estimators.tagging.labels import legal
 from sepset.formats.native.entries import Entry
-from sepset.learning.chains.model import Rows, Weights
+from sepset.learning.chains.model import Weights
 from sepset.text.features.kernels import KEY_BITS
 from sepset.text.features.keys import Keys
 from sepset.text.features.templates import FEATURE_SETS
@@ -23,9 +24,7 @@ def chain_document(chain: ChainModel) -> dict[str, Any]:
         "words": _halves(chain.lexicon.words),
         "uses": chain.lexicon.uses,
         "attributes": _halves(chain.attributes),
-        "counts": np.diff(states.starts),
-        "labels": states.columns,
-        "weights": states.values,
+        **states_document(states),
         "transitions": transitions[transitions > -np.inf],
     }
 
@@ -33,12 +32,9 @@ def chain_document(chain: ChainModel) -> dict[str, Any]:
 def read_chain(entry: Entry, types: int) -> ChainModel:
     features = entry.chosen({name: name for name in FEATURE_SETS}, "features")
     words, attributes = _keys(entry["words"]), _keys(entry["attributes"])
-    uses = entry["uses"].positions((len(words) + 1, USES), 2**_HALF, least=1)
+    uses = entry["uses"].positions((len(words) + 1, USES), 2**_HALF, least=1).copy()
     labels = 2 * types + 1
-    counts = entry["counts"].positions((len(attributes),), labels + 1)
-    starts = np.append(0, counts.cumsum(dtype=np.int64))
-    columns = entry["labels"].positions((int(starts[-1]),), labels)
-    states = Rows(starts, columns, entry["weights"].reals(columns.shape))
+    states = read_states(entry, len(attributes), labels)
     legal_weights = entry["transitions"].reals((labels * (types + 1) + 2 * types,))
     allowed, opening = legal(types)
     transitions = np.full(allowed.shape, -np.inf)

@@ -100,47 +100,80 @@ def describe(letters: Codes, bounds: Ints, offsets: Ints, traits: Ints) -> None:
             traits[token, MOOD], traits[token, RUN], traits[token, ALWAYS] = mood, length, 1
 
 
+@inlined
+def _look_around(token: int, run: tuple[int, int], first: int, stop: int, places: Ints) -> None:
+    """For each place that a template can name: a row, and a mask and a rest for its traits.
+
+    The trait there is `traits[row] & mask | rest`. That covers the sentence's edges, and a token
+    with no run, without a branch.
+    """
+    around = (run[0] - 1, run[0], run[1] - 1, run[1])
+    for where in range(-REACH, AFTER_RUN + 1):
+        row = token + where if where <= REACH else around[where - BEFORE_RUN]
+        exists = (where <= REACH) | (token < run[1])
+        inside = exists & (first <= row) & (row < stop)
+        places[REACH + where, 0] = row * inside
+        places[REACH + where, 1] = -1 * inside
+        places[REACH + where, 2] = _EDGE * (exists ^ inside)
+
+
+@inlined
+def _joined(key: int, value: int) -> int:
+    return _mixed(key, value) if (key != 0) & (value != 0) else 0
+
+
 @kernel
-def combine(traits: Ints, offsets: Ints, salts: Ints, ends: Ints, parts: Ints, keys: Ints) -> None:
+def combine(traits: Ints, offsets: Ints, salts: Ints, parts: Ints, keys: Ints) -> None:
     """A key for each token and template, or 0 if it lacks one of the template's traits.
 
-    Template t is rows `ends[t]` to `ends[t + 1]` of `parts`, each a trait and where to find it.
+    A row of `parts` is a template, a trait, and where to find it. Every template's first part
+    comes first, so that those are mixed as vectors.
     """
-    rows = np.empty(REACH + AFTER_RUN + 1, np.int64)
+    places, values = np.empty((REACH + AFTER_RUN + 1, 3), np.int64), np.empty(len(parts), np.int64)
     for s in range(len(offsets) - 1):
         first, stop = offsets[s], offsets[s + 1]
-        run_first = run_end = first
+        run = first, first
         for token in range(first, stop):
-            if token >= run_end:
-                run_first, run_end = token, _run_end(traits, token, stop)
-            for where in range(-REACH, REACH + 1):
-                rows[REACH + where] = token + where
-            rows[REACH + BEFORE_RUN], rows[REACH + RUN_FIRST] = run_first - 1, run_first
-            rows[REACH + RUN_LAST], rows[REACH + AFTER_RUN] = run_end - 1, run_end
-            reach = AFTER_RUN if token < run_end else REACH
+            if token >= run[1]:
+                run = token, _run_end(traits, token, stop)
+            _look_around(token, run, first, stop, places)
+            for part in range(len(parts)):
+                # Unsigned positions are spared a check for a negative index.
+                trait, at = np.uint64(parts[part, 1]), np.uint64(REACH + parts[part, 2])
+                value = traits[np.uint64(places[at, 0]), trait]
+                values[part] = value & places[at, 1] | places[at, 2]
             for template in range(len(salts)):
-                key, present = salts[template], True
-                for part in range(ends[template], ends[template + 1]):
-                    # Unsigned positions are spared a check for a negative index.
-                    trait, where = np.uint64(parts[np.uint64(part), 0]), parts[np.uint64(part), 1]
-                    row = rows[np.uint64(REACH + where)]
-                    value = traits[np.uint64(row), trait] if first <= row < stop else _EDGE
-                    key, present = _mixed(key, value), present & (value != 0) & (where <= reach)
-                keys[token, template] = key * present
+                keys[token, template] = _joined(salts[template], values[template])
+            for part in range(len(salts), len(parts)):
+                at = np.uint64(parts[part, 0])
+                keys[token, at] = _joined(keys[token, at], values[part])
 
 
-@kernel
-def find(known: Ints, buckets: Codes, shift: int, keys: Ints, positions: Codes) -> None:
-    """Each key's position in `known`, or -1. Those whose top bits are b start at `buckets[b]`.
+@inlined
+def _position(known: Ints, buckets: Codes, shift: int, key: int) -> int:
+    """The key's position in `known`, or -1. Those whose top bits are b start at `buckets[b]`.
 
     `known` ascends to a number above every key. Few buckets need more than the first two steps,
     which have no branch.
     """
+    at = np.uint64(buckets[np.uint64(key >> shift)])
+    at += np.uint64(known[at] < key)
+    at += np.uint64(known[at] < key)
+    while known[at] < key:
+        at += np.uint64(1)
+    return int((np.int64(at) + 1) * (known[at] == key) - 1)
+
+
+@kernel
+def find(known: Ints, buckets: Codes, shift: int, keys: Ints, positions: Codes) -> None:
     for i in range(len(keys)):
-        key = keys[i]
-        at = np.uint64(buckets[np.uint64(key >> shift)])
-        at += np.uint64(known[at] < key)
-        at += np.uint64(known[at] < key)
-        while known[at] < key:
-            at += np.uint64(1)
-        positions[i] = (np.int64(at) + 1) * (known[at] == key) - 1
+        positions[i] = _position(known, buckets, shift, keys[i])
+
+
+@kernel
+def annotate(known: Ints, buckets: Codes, shift: int, uses: Codes, traits: Ints) -> None:
+    """Copy each word's row of `uses` to its traits. The last row is for unknown words."""
+    for token in range(len(traits)):
+        row = _position(known, buckets, shift, traits[token, WORD])
+        for use in range(uses.shape[1]):
+            traits[token, AS_LOWER + use] = uses[row, use]

@@ -8,11 +8,11 @@ from sepset.text.features.kernels import KEY_BITS, find
 
 class Keys:
     def __init__(self, ascending: Ints) -> None:
-        self._known = np.append(ascending, 2**KEY_BITS)
         bits = len(ascending).bit_length()
-        self._shift = KEY_BITS - bits
-        edges = np.arange(2**bits + 1) << self._shift
-        self._buckets = np.searchsorted(ascending, edges).astype(np.int32)
+        edges = np.arange(2**bits + 1) << KEY_BITS - bits
+        buckets = np.searchsorted(ascending, edges).astype(np.int32)
+        self.index = np.append(ascending, 2**KEY_BITS), buckets, KEY_BITS - bits
+        """As the kernels that find keys take it."""
 
     @classmethod
     def among(cls, keys: Ints) -> "Keys":
@@ -21,7 +21,7 @@ class Keys:
 
     @property
     def ascending(self) -> Ints:
-        return self._known[:-1]
+        return self.index[0][:-1]
 
     def __len__(self) -> int:
         return len(self.ascending)
@@ -29,5 +29,5 @@ class Keys:
     def positions(self, keys: Ints) -> Codes:
         """Flat, with -1 for a key that is not here."""
         positions = np.empty(keys.size, np.int32)
-        find(self._known, self._buckets, self._shift, keys.ravel(), positions)
+        find(*self.index, keys.ravel(), positions)
         return positions

@@ -17,13 +17,14 @@ class FeatureSet:
     def __init__(self, templates: Iterable[Template]) -> None:
         names, parts = zip(*templates, strict=True)
         self._salts = np.array([zlib.crc32(name.encode()) << 24 for name in names], np.int64)
-        self._ends = np.cumsum([0, *map(len, parts)], dtype=np.int64)
-        self._parts = np.concatenate(parts, dtype=np.int64)
+        firsts = [(number, *own[0]) for number, own in enumerate(parts)]
+        later = [(number, *part) for number, own in enumerate(parts) for part in own[1:]]
+        self._parts = np.array(firsts + later, np.int64)
 
     def keys(self, traits: Ints, offsets: Ints) -> Ints:
         """(tokens, templates)"""
         keys = np.empty((len(traits), len(self._salts)), np.int64)
-        k.combine(traits, offsets, self._salts, self._ends, self._parts, keys)
+        k.combine(traits, offsets, self._salts, self._parts, keys)
         return keys
 
 

@@ -3,7 +3,7 @@
 import unicodedata
 from collections.abc import Sequence
 from functools import partial
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -31,7 +31,7 @@ class Lexicon(NamedTuple):
     sentence, and its usual type of entity. The last row is for unseen words."""
 
     def annotate(self, traits: Ints) -> None:
-        traits[:, AS_LOWER : AS_ENTITY + 1] = self.uses[self.words.positions(traits[:, WORD])]
+        kernels.annotate(*self.words.index, self.uses, traits)
 
 
 def traits_of(words: Sequence[str], offsets: Ints) -> Ints:
@@ -39,7 +39,7 @@ def traits_of(words: Sequence[str], offsets: Ints) -> Ints:
     if not (text := "".join(words)).isascii() and not unicodedata.is_normalized("NFC", text):
         words = list(map(partial(unicodedata.normalize, "NFC"), words))
         text = "".join(words)
-    bounds = np.fromiter([0, *map(len, words)], np.int64, len(words) + 1).cumsum()
+    bounds = np.fromiter(accumulate(map(len, words), initial=0), np.int64, len(words) + 1)
     traits = np.zeros((len(words), kernels.TRAITS), np.int64)
     kernels.describe(_letters(text), bounds, offsets, traits)
     return traits
@@ -94,12 +94,18 @@ def _uses(counts: Ints) -> Codes:
 
 def _letters(text: str) -> Codes:
     """(characters, 2) Each one's lower case and its kind."""
+    if text.isascii():
+        return _ASCII.take(np.frombuffer(text.encode(), np.uint8), axis=0)
     points = np.frombuffer(text.encode("utf-32-le", "surrogatepass"), "<u4")
     while not (letters := _LETTERS.take(points, axis=0))[:, 1].all():
         for point in set(points[letters[:, 1] == 0].tolist()):
-            plain = chr(point).translate(_PLAIN)
-            _LETTERS[point] = ord(plain.lower()[0]), _kind(plain)
+            _LETTERS[point] = _letter(point)
     return letters
+
+
+def _letter(point: int) -> tuple[int, int]:
+    plain = chr(point).translate(_PLAIN)
+    return ord(plain.lower()[0]), _kind(plain)
 
 
 def _kind(letter: str) -> int:
@@ -112,3 +118,6 @@ def _kind(letter: str) -> int:
     if unicodedata.category(letter)[0] in "LM":
         return kernels.CASELESS
     return ord(letter) if "!" <= letter <= "~" else kernels.SYMBOL
+
+
+_ASCII = np.array(list(map(_letter, range(128))), np.int32)

@@ -8,7 +8,6 @@ than a dense table.
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from sepset.arrays import Floats, Ints, Records
 from sepset.engine.lanes import LANES, constant, empty_lanes, load, store
@@ -29,11 +28,9 @@ class WeightTable(NamedTuple):
 
     def scores(self, keys: Ints) -> Floats:
         """(tokens, labels), from a row of keys for each token. An unseen key adds nothing."""
-        blocks, work = -(-self.labels // LANES), np.empty((2, keys.shape[1]), np.uint64)
-        sums = np.empty((len(keys) * blocks, LANES))
-        flat = sums.reshape(len(keys), blocks * LANES)
-        _add_up(keys, self.slots, self.shift, self.rows, work, sums, flat)
-        return flat[:, : self.labels]
+        scores = np.empty((len(keys), self.labels))
+        _add_up(keys, self.slots, self.shift, self.rows, scores)
+        return scores
 
 
 def weight_table(ascending: Ints, states: Rows, labels: int) -> WeightTable:
@@ -55,17 +52,10 @@ def weight_table(ascending: Ints, states: Rows, labels: int) -> WeightTable:
 
 
 @kernel
-def _add_up(
-    keys: Ints,
-    slots: Records,
-    shift: int,
-    rows: Floats,
-    work: NDArray[np.uint64],
-    sums: Floats,
-    flat: Floats,
-) -> None:
-    """`sums` and `flat` are the same memory, as vectors and as numbers."""
-    blocks = flat.shape[1] // LANES
+def _add_up(keys: Ints, slots: Records, shift: int, rows: Floats, scores: Floats) -> None:
+    labels = scores.shape[1]
+    work, sums = np.empty((2, keys.shape[1]), np.uint64), np.empty((1, LANES))
+    blocks = -(-labels // LANES)
     for token in range(len(keys)):
         # The first probes do not branch, so their cache misses overlap.
         for i in range(keys.shape[1]):
@@ -88,7 +78,9 @@ def _add_up(
             total = constant(rows, 0.0)
             for i in range(np.int64(full)):
                 total = total + load(rows, np.int64(work[1, i]) + block)
-            store(sums, token * blocks + block, total)
+            store(sums, 0, total)
+            for lane in range(LANES if block + 1 < blocks else labels - block * LANES):
+                scores[token, block * LANES + lane] = sums[0, lane]
         for i in range(np.int64(singles)):
             slot = slots[work[0, i]]
-            flat[token, slot.label] += slot.weight
+            scores[token, slot.label] += slot.weight
