@@ -58,6 +58,7 @@ def _inputs():
     texts += [(f"20,000 documents, {k} classes", *_documents(20_000, k)) for k in (2, 5, 20)]
     for name in ("MultinomialNB", "BernoulliNB"):
         yield from ((name, *text) for text in texts)
+    yield "MultinomialNB", "1,000-word vocabulary, 5 classes", *_documents(20_000, 5, 1000)
     title, counts, y = texts[0]
     yield "MultinomialNB", f"{title} as tf-idf", TfidfTransformer().fit_transform(counts), y
     random = np.random.default_rng(0)

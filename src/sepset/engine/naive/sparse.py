@@ -9,7 +9,7 @@ import numpy as np
 
 from sepset.arrays import Codes, Floats, Ints
 from sepset.engine.lanes import LANES, multiply_add, store
-from sepset.engine.naive.vectors import TWO_TO_52, each, half_window, window
+from sepset.engine.naive.vectors import TWO_TO_52, each, four_lanes, six_lanes, window
 from sepset.jit import hot, inlined, kernel
 
 LARGEST = 2.0**52
@@ -38,6 +38,13 @@ def is_sound(starts: Ints, columns: Codes, width: int) -> bool:
     for entry in range(len(columns)):
         last = max(last, np.uint32(columns[entry]))
     return bool(ordered and last < width)
+
+
+@kernel
+def narrow(columns: Ints, out: Codes) -> None:
+    """A column that 32 bits cannot hold becomes -1, where a cast might wrap it to a sound one."""
+    for entry in range(len(columns)):
+        out[entry] = -1 if columns[entry] >> 31 else columns[entry]
 
 
 @kernel
@@ -110,8 +117,10 @@ def _sum_lanes(rows: Sparse, table: Floats, base: Floats, out: Floats, lanes: Fl
     classes = len(base)
     for row in range(len(out)):
         for first in range(0, classes, 3 * LANES):
-            if classes - first <= LANES // 2:
-                _sum_vectors(rows, row, table, classes, first, LANES // 2, lanes)
+            if classes - first <= 4:
+                _sum_vectors(rows, row, table, classes, first, 4, lanes)
+            elif classes - first <= 6:
+                _sum_vectors(rows, row, table, classes, first, 6, lanes)
             elif classes - first <= LANES:
                 _sum_vectors(rows, row, table, classes, first, LANES, lanes)
             elif classes - first <= 2 * LANES:
@@ -130,7 +139,12 @@ def _sum_vectors(
     a, b, c = each(0.0), each(0.0), each(0.0)
     for entry in entries(rows.starts, row):
         at, value = rows.columns[entry] * classes + first, each(rows.values[entry])
-        a = multiply_add(window(table, at) if count >= LANES else half_window(table, at), value, a)
+        if count < LANES:
+            a = multiply_add(
+                four_lanes(table, at) if count == 4 else six_lanes(table, at), value, a
+            )
+        else:
+            a = multiply_add(window(table, at), value, a)
         if count > LANES:
             b = multiply_add(window(table, at + LANES), value, b)
         if count > 2 * LANES:

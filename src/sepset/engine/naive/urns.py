@@ -11,16 +11,28 @@ import numpy as np
 from sepset.arrays import Floats, Ints
 from sepset.engine.lanes import LANES, Number, any_less, multiply_add, store
 from sepset.engine.naive.sparse import Sparse, entries
-from sepset.engine.naive.vectors import each, excess, flat_table, log1p, minus, window
+from sepset.engine.naive.vectors import (
+    each,
+    excess,
+    flat_table,
+    log1p,
+    lowest_bit,
+    minus,
+    unlike_one,
+    window,
+)
 from sepset.jit import hot, inlined, kernel
 
 PSEUDO_COUNTS = (1e-60, 1e30)
 """The range, beside 0, in which no product here overflows."""
 
-_FEW = 16  # Up to this count, multiplying beats the gamma function.
+_FEW = 32  # Up to this count, multiplying beats the gamma function.
 _SHORT = 512  # Below this, a document's length has its factor in a table.
-_NEAR_OVERFLOW = 1e240
+_NEAR_OVERFLOW = 1e120  # Three more factors still fit.
+_EARLIER = np.tril(np.arange(_FEW + 2.0), -1)
+"""[count, use] The earlier uses of a word, and 0 past its count, for a factor of 1."""
 _BATCH = 32 * LANES
+_ONE = np.uint64(1)  # An unsigned index needs no test for wrapping round.
 
 
 class Urns:
@@ -33,7 +45,7 @@ class Urns:
 
     def add(self, rows: Sparse, out: Floats) -> None:
         """Add the log factors to `out` (rows, classes)."""
-        count, size = len(out), len(rows.values) + _FEW
+        count, size = len(out), len(rows.values)
         few, rest = (
             Sparse(np.zeros(count + 1, np.int64), np.empty(size, np.int32), np.empty(size))
             for _ in range(2)
@@ -53,31 +65,43 @@ class Urns:
 
 @kernel
 def _part(rows: Sparse, few: Sparse, rest: Sparse, lengths: Floats) -> None:
-    """List each further use of a word that is used a few times, and apart the other counts but 1.
+    """List the small whole counts but 1, and apart from them all the others."""
+    listed = np.empty(len(rows.values) + 1, np.int64)
+    _list_unlike_one(rows.values, rows.starts[-1], listed)
+    _deal(rows, listed, few, rest, lengths)
 
-    A use's value is the number of earlier ones. Lists are written past their ends and then
-    trimmed, since a branch on a count is often mispredicted.
-    """
+
+@hot
+def _deal(rows: Sparse, listed: Ints, few: Sparse, rest: Sparse, lengths: Floats) -> None:
     starts, columns, values = rows
-    listed, found = np.empty(len(values) + 1, np.int64), np.uint64(0)
-    for entry in range(starts[-1]):
-        listed[found] = entry
-        found += np.uint64(values[entry] != 1)
-    listed[found], place, uses, others = starts[-1], 0, 0, 0
+    place, uses, others = np.uint64(0), np.uint64(0), np.uint64(0)
     for row in range(len(lengths)):
         length = float(starts[row + 1] - starts[row])
         while listed[place] < starts[row + 1]:
-            column, count = columns[listed[place]], values[listed[place]]
-            place, length = place + 1, length + (count - 1)
-            if count == int(count) and count <= _FEW and uses + _FEW <= len(few.values):
-                for step in range(_FEW):
-                    few.columns[np.uint64(uses + step)] = column
-                for step in range(_FEW):
-                    few.values[np.uint64(uses + step)] = step + 1
-                uses += max(int(count) - 1, 0)
+            column, count = columns[np.uint64(listed[place])], values[np.uint64(listed[place])]
+            place, length = place + _ONE, length + (count - 1)
+            if count == int(count) and count <= _FEW:
+                few.columns[uses], few.values[uses], uses = column, count, uses + _ONE
             else:
-                rest.columns[others], rest.values[others], others = column, count, others + 1
+                rest.columns[others], rest.values[others], others = column, count, others + _ONE
         few.starts[row + 1], rest.starts[row + 1], lengths[row] = uses, others, max(length, 0.0)
+
+
+@hot
+def _list_unlike_one(values: Floats, end: int, listed: Ints) -> None:
+    """Their places, and then `end`. They are few, so they are sought 64 at a time."""
+    found, whole = np.uint64(0), end - end % 64
+    for first in range(0, whole, 64):
+        bits = np.uint64(0)
+        for at in range(0, 64, LANES):
+            bits |= unlike_one(window(values, first + at)) << np.uint64(at)
+        while bits:
+            listed[found] = first + np.int64(lowest_bit(bits))
+            found, bits = found + _ONE, bits & (bits - _ONE)
+    for entry in range(whole, end):
+        listed[found] = entry
+        found += np.uint64(values[entry] != 1)
+    listed[found] = end
 
 
 @kernel
@@ -96,19 +120,29 @@ def _add_short(lengths: Floats, by_length: Floats, starts: Ints, out: Floats) ->
 
 
 @kernel
-def _add_uses(uses: Sparse, inverses: Floats, out: Floats) -> None:
-    """A row's factors share one log."""
+def _add_uses(few: Sparse, inverses: Floats, out: Floats) -> None:
+    """A row's factors share one log. They come in threes, so that most counts take one turn."""
     lanes = np.empty((1, LANES))
-    (starts, columns, earlier), classes = uses, out.shape[1]
+    (starts, columns, counts), classes = few, out.shape[1]
     for row in range(len(out)):
         for first in range(0, classes if starts[row] < starts[row + 1] else 0, LANES):
             product = each(1.0)
-            for use in entries(starts, row):
-                if any_less(each(_NEAR_OVERFLOW), product):
-                    product = _add_logs(product, lanes, out, row, first)
-                inverse = window(inverses, columns[use] * classes + first)
-                product = product * multiply_add(inverse, each(earlier[use]), each(1.0))
+            for entry in entries(starts, row):
+                inverse = window(inverses, columns[entry] * classes + first)
+                count, use = np.uint64(np.int64(counts[entry])), _ONE
+                while use < count:
+                    if any_less(each(_NEAR_OVERFLOW), product):
+                        product = _add_logs(product, lanes, out, row, first)
+                    product, use = product * _three_factors(inverse, count, use), use + np.uint64(3)
             _add_logs(product, lanes, out, row, first)
+
+
+@inlined
+def _three_factors(inverse: Number, count: Any, use: Any) -> Number:
+    first = multiply_add(inverse, each(_EARLIER[count, use]), each(1.0))
+    second = multiply_add(inverse, each(_EARLIER[count, use + _ONE]), each(1.0))
+    third = multiply_add(inverse, each(_EARLIER[count, use + _ONE + _ONE]), each(1.0))
+    return first * second * third
 
 
 @inlined

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
+from numba import types
 
 from sepset.arrays import Floats
 from sepset.engine.lanes import (
@@ -47,15 +48,32 @@ def window(builder: Any, array: Any, start: Any) -> Any:
     return builder.load(builder.bitcast(first, _VECTOR.as_pointer()), align=8)
 
 
-@_operation(lambda *_: _lanes)
-def half_window(builder: Any, array: Any, start: Any) -> Any:
-    """Only the first half of the lanes, which spans fewer cache lines. The rest are 0."""
-    kind = ir.VectorType(_VECTOR.element, LANES // 2)
-    half = builder.load(
-        builder.bitcast(builder.gep(array.data, [start]), kind.as_pointer()), align=8
-    )
-    order = ir.VectorType(ir.IntType(32), LANES)(list(range(LANES)))
-    return builder.shuffle_vector(half, kind(None), order)
+def _short_window(count: int) -> Any:
+    """Only the first lanes, which span fewer cache lines. The rest are 0."""
+
+    def load(builder: Any, array: Any, start: Any) -> Any:
+        kind, first = ir.VectorType(_VECTOR.element, count), builder.gep(array.data, [start])
+        part = builder.load(builder.bitcast(first, kind.as_pointer()), align=8)
+        order = ir.VectorType(ir.IntType(32), LANES)(list(range(LANES)))
+        return builder.shuffle_vector(part, kind(None), order)
+
+    return _operation(lambda *_: _lanes)(load)
+
+
+four_lanes, six_lanes = _short_window(4), _short_window(6)
+
+
+@_operation(lambda *_: types.uint64)
+def unlike_one(builder: Any, number: Any) -> Any:
+    """A bit for each lane that is not 1."""
+    flags = builder.fcmp_unordered("!=", number, _VECTOR([1.0] * LANES))
+    return builder.zext(builder.bitcast(flags, ir.IntType(LANES)), ir.IntType(64))
+
+
+@_operation(lambda *_: types.uint64)
+def lowest_bit(builder: Any, bits: Any) -> Any:
+    """Its place."""
+    return builder.cttz(bits, ir.IntType(1)(0))
 
 
 @_operation(lambda *_: _lanes)
