@@ -63,6 +63,14 @@ def test_word_counts_follow_the_dirichlet_multinomial(alpha, classes, scale):
     np.testing.assert_allclose(answer, prior + words - length, rtol=1e-12, atol=1e-11)
 
 
+def test_every_count_is_right_where_the_factors_near_overflow():
+    new = np.arange(40)[:, None] * np.ones(9)
+    model = MultinomialNB(alpha=1e-60).fit(np.eye(9)[:5], range(5))
+    expected = stats.dirichlet_multinomial.logpmf(new, np.eye(9)[0] + 1e-60, new.sum(axis=1))
+    orders = special.gammaln(new.sum(axis=1) + 1) - special.gammaln(new + 1).sum(axis=1)
+    same(model.predict_joint_log_proba(new)[:, 0], math.log(0.2) + expected - orders)
+
+
 def test_huge_training_counts_cost_no_precision():
     model = MultinomialNB(fit_prior=False).fit([[3e14, 1e14], [1e14, 1e14]], [0, 1])
     urn = sum(math.log((3e14 + 1 + i) / (4e14 + 2 + i)) for i in range(700))
@@ -170,7 +178,7 @@ def test_two_entries_for_a_cell_are_their_sum(kind):
 def test_a_matrix_can_come_as_its_arrays(kind, alpha):
     X, y = sample(kind)
     model, rows = kind(alpha=alpha).fit(X, y), sparse.csr_array(X)
-    same(model.log_proba_of_csr(rows.indptr, rows.indices, rows.data), model.predict_log_proba(X))
+    same(model._log_proba_of_csr(rows.indptr, rows.indices, rows.data), model.predict_log_proba(X))
 
 
 @pytest.mark.parametrize("kind", [BernoulliNB, CategoricalNB, GaussianNB])

@@ -108,6 +108,40 @@ def test_log_odds_keep_their_width_where_probabilities_round_to_one():
     same(low[0, 0], -high[0, 1])
 
 
+def test_a_wide_models_absent_words_are_pooled_with_no_change_to_its_intervals():
+    random, y = np.random.default_rng(0), np.arange(40) % 2
+    X = np.column_stack([y, random.random((40, 400)) < 0.02])  # The first is far from normal.
+    new = np.vstack([X[:2], np.where(np.arange(401) < 395, np.nan, 0)])
+    new[0, 0], new[0, 300:320] = 0, np.nan
+    model, rows = BernoulliNB(fit_prior=False).fit(X, y), sparse.csr_array(new)
+    ends = np.array(model.credible_interval(rows, 0.8, log_odds=True, draws=3000))[..., 1]
+    seen = np.array([X[y == label].sum(axis=0) for label in (0, 1)])
+    for row, own, probs in zip(new, ends.T, model.predict_proba(new), strict=True):
+        present, absent = row == 1, row == 0
+        kept, joins = present | absent, random.multinomial(1, probs, 3000)[..., None]
+        alike = np.where(present, seen + 1, 21 - seen)[:, kept]
+        odds = np.diff(np.log(random.beta(alike + joins, 22 - alike)).sum(axis=2))
+        same((odds < own).mean(axis=0), [0.1, 0.9], 0.025)
+    alone = model.credible_interval(new[:1], 0.8, log_odds=True, draws=3000)
+    same(np.array(alone)[:, 0, 1], ends[:, 0])
+    same(rows.toarray(), new)
+    assert model._fit.likelihood._pool.suits(1.0 * (rows != 0)).tolist() == [True, True, False]
+
+
+@pytest.mark.parametrize("kind", [BernoulliNB, CategoricalNB, MultinomialNB])
+def test_a_small_alpha_gives_log_odds_beyond_a_floats_range(kind):
+    """The second class never had the word, so its log chance is about an exponential / −alpha."""
+    X = np.array([[1], [0]]) if kind is not MultinomialNB else np.eye(2)
+    model = kind(alpha=1e-3).fit(X, [0, 1])
+    ends = np.ravel(model.credible_interval(X[:1], 0.5, log_odds=True, draws=20_000))[::2]
+    np.testing.assert_allclose(ends, stats.expon(scale=1000).interval(0.5), rtol=0.05)
+
+
+def test_classes_worth_almost_no_cases_still_give_numbers():
+    X, y = sample(BernoulliNB)
+    assert np.isfinite(BernoulliNB(class_alpha=0).fit(X, y, 1e-5).credible_interval(X[:2])).all()
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [({"level": 90}, "level"), ({"level": 0.9999}, "from 19999 up"), ({"seed": -1}, "seed")],

@@ -104,6 +104,7 @@ def test_scattered_numbers_are_labels():
         (["red", "blue"], "redd", "'redd'.*did you mean 'red'"),
         ([0, 1], 2, "2 "),
         ([0, 1], 0.5, "0.5"),
+        ([0.5, 1.5], 2.5, "2.5"),
     ],
 )
 def test_a_new_category_is_an_error_or_if_asked_a_gap(seen, new, message):
@@ -117,8 +118,28 @@ def test_a_new_category_is_an_error_or_if_asked_a_gap(seen, new, message):
 def test_fractions_are_never_truncated():
     model = CategoricalNB().fit([[0.25], [0.5]], [0, 1])
     same(model.predict_proba([[0.5]]), [[1 / 3, 2 / 3]])
+
+
+def test_a_new_fraction_is_an_error_but_among_raw_measurements():
+    doses = np.array([[0.1], [0.25], [0.5], [0.75], [1.5], [2.5]])
+    for X in (doses[[0, 1, 2, 3, 4, 4]], doses * 2):  # One in both classes; a whole number.
+        with pytest.raises(sp.DataError, match=r"no category 0\.3"):
+            CategoricalNB().fit(X, [0, 1] * 3).predict([[0.3]])
     with pytest.warns(DataConversionWarning, match="no category 0.3, so it is taken for a gap"):
-        same(model.predict_proba([[0.3]]), [[0.5, 0.5]])
+        same(CategoricalNB().fit(doses, [0, 1] * 3).predict_proba([[0.3]]), [[0.5, 0.5]])
+
+
+@each_kind
+def test_numbered_columns_must_keep_their_order(kind, tmp_path):
+    X, y = sample(kind, features=3)
+    frame = pd.DataFrame(X)
+    kind().fit(frame[[1, 2]], y).partial_fit(X[:, 1:], y).save(tmp_path / "model.sepset")
+    model = sp.load(tmp_path / "model.sepset")
+    same(model.predict_proba(frame[[1, 2]]), model.predict_proba(X[:, 1:]))
+    with pytest.raises(sp.DataError, match="column 2 where the training frame had column 1"):
+        model.predict(frame[[2, 1]])
+    with pytest.raises(sp.DataError, match="column 0 where the training frame had column 1"):
+        model.partial_fit(frame[[0, 1]], y)
 
 
 @each_kind
@@ -195,10 +216,13 @@ def test_a_bad_value_is_located(model, value, form):
         model.fit([[1, 0], [0, 1]], [0, 1]).predict(bad)
 
 
-@pytest.mark.parametrize("kind", [BernoulliNB, MultinomialNB])
-@pytest.mark.parametrize(("part", "value"), [("indices", 2), ("indices", -1), ("indptr", 9)])
+@each_kind
+@pytest.mark.parametrize(
+    ("part", "value"), [("indices", 2), ("indices", -1), ("indices", 2**32), ("indptr", 9)]
+)
 def test_a_damaged_matrix_is_refused(kind, part, value):
     rows = sparse.csr_array(np.eye(2))
+    rows.indices, rows.indptr = rows.indices.astype(np.int64), rows.indptr.astype(np.int64)
     assert rows.has_canonical_format
     model = kind().fit(rows, [0, 1])
     getattr(rows, part)[1] = value

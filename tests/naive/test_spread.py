@@ -68,3 +68,10 @@ def test_faults_name_their_partition():
         MultinomialNB().fit(rows, y[1:])
     with pytest.raises(sp.DataError, match="compute"):
         model.explain(rows)
+
+
+@pytest.mark.parametrize("form", [np.asarray, da.from_array])
+def test_labels_of_another_kind_get_no_score(form):
+    X, y = sample(MultinomialNB)
+    with pytest.raises(sp.DataError, match="label"):
+        MultinomialNB().fit(X, y).score(form(X), y.astype(str))

@@ -10,7 +10,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 
 from sepset.arrays import Floats, Ints, Seed
 from sepset.errors import DataError, ModelError
-from sepset.estimators.base import Labels, NotFitted, coded_labels, row_weights
+from sepset.estimators.base import Labels, NotFitted, as_data_errors, coded_labels, row_weights
 from sepset.estimators.naive import doubt, explanation, saving, spread
 from sepset.estimators.naive.expert import ExpertTable
 from sepset.estimators.naive.explanation import Explanation
@@ -20,8 +20,10 @@ from sepset.estimators.naive.matrices import (
     Matrix,
     as_matrix,
     as_table,
+    check_headings,
     check_names,
     check_size,
+    headings_of,
     names_of,
     read_only,
 )
@@ -74,7 +76,8 @@ class NaiveBayes(Stored, ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         """The share of rows that are classified rightly."""
         if spread.is_spread(X):
             return spread.accuracy(self, X, y, sample_weight)
-        return float(super().score(X, y, sample_weight))
+        with as_data_errors():
+            return float(super().score(X, y, sample_weight))
 
     @spread.by_block(pair=True)
     def credible_interval(
@@ -176,6 +179,8 @@ class NaiveBayes(Stored, ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         names = names_of(X := as_table(X))
         if learned is not None and (names is not None or self.table is None):
             check_names(names, learned.names, type(self).__name__)
+        if learned is not None and learned.headings:
+            check_headings(headings_of(X), learned.headings)
         return X
 
     def _learn(self, X: Any, y: Any, weights: Any, earlier: Learned | None, classes: Any) -> Self:
@@ -203,7 +208,7 @@ class NaiveBayes(Stored, ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         classes, labels = coded_labels(y, rows.shape[0])
         check_size(len(classes), rows.shape[1])
         tally = self._count(rows, classes, labels, row_weights(sample_weight, len(labels)))
-        return Learned(tally, rows.shape[1], names_of(X))
+        return Learned(tally, rows.shape[1], names_of(X), headings=headings_of(X))
 
     def _start(self) -> Learned | None:
         """What a written model has before any rows: its classes and its features."""

@@ -22,6 +22,7 @@ from sepset.limits import current_limits, too_large
 from sepset.model.variable import State, Variable
 
 _GAP = -1
+_MEASUREMENTS = 5  # Fewer fractions than this are categories, as doses are.
 
 
 class Choices(Likelihood):
@@ -141,12 +142,8 @@ class Choices(Likelihood):
         return cells
 
     def _object(self, feature: int, values: Sequence[State], found: Ints, unknown: Flags) -> None:
-        """To the rows whose place among `values` is `unknown`.
-
-        scikit-learn's checks need an answer for new fractions, which it truncates. Here they are
-        summed out, where the feature's own categories are fractions.
-        """
-        measured = any(isinstance(state, float) for state in self.states[feature])
+        """To the rows whose place among `values` is `unknown`."""
+        measured = self._is_measured(feature)
         excused = np.array([measured and isinstance(value, float) for value in (*values, None)])
         for row in np.flatnonzero((unknown & ~excused)[found])[:1]:
             self._refuse(feature, values[found[row]], f"row {row}: ")
@@ -156,6 +153,15 @@ class Choices(Likelihood):
                 "is taken for a gap; measurements need GaussianNB, or bins"
             )
             warnings.warn(message, DataConversionWarning, stacklevel=6)
+
+    def _is_measured(self, feature: int) -> bool:
+        """Whether it holds raw measurements: fractions, of which no two classes share one.
+
+        scikit-learn's checks fit on such numbers, and need an answer for new ones.
+        """
+        states, shown = self.states[feature], (self.split(self.counts)[feature] > 0).sum(axis=0)
+        fractions = len(states) >= _MEASUREMENTS and all(isinstance(s, float) for s in states)
+        return fractions and bool((shown == 1).all())
 
     def _refuse(self, feature: int, value: State, place: str = "") -> NoReturn:
         raise UnknownName(

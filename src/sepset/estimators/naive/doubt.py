@@ -87,9 +87,9 @@ def _class_logs(fit: Fitted, chosen: Ints, random: np.random.Generator) -> Float
         return fit.log_prior[:, None]
     shapes = np.repeat(probs[:, None] * experience, chosen.shape[1], axis=1)
     shares, total = drawn_rows(shapes, np.array(probs), np.array([0, len(probs)]), random)
-    case = random.standard_exponential(total.shape) / total
-    # These sum to more than 1, by a factor that all the classes share.
-    return log(shares + case * (chosen[:, None] == np.arange(len(probs))[:, None]))
+    case, own = random.standard_exponential(total.shape), np.arange(len(probs))[:, None]
+    # These are not normalised, by a factor that all the classes share.
+    return log(shares * total + case * (chosen[:, None] == own))
 
 
 def _log_odds(logs: Floats) -> Floats:

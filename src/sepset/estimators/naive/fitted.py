@@ -26,6 +26,8 @@ class Learned(NamedTuple):
     names: Names
     closed: bool = False
     """Whether the classes were declared, so that another label is an error."""
+    headings: Names = None
+    """A frame's column labels, where they are not text. They only guard the columns' order."""
 
     def plus(self, later: "Learned") -> "Learned":
         self.check_width(later.width, "the fit")

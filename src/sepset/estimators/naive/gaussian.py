@@ -159,7 +159,7 @@ class Bells(Likelihood):
         return out if matrices.all_blocks(job, dense_spans(rows)) else _refuse(rows)
 
     def terms(self, row: Matrix) -> Terms:
-        values = dense_block(row, slice(None))[0]
+        values = dense_block(row, slice(0, 1))[0]
         seen = np.flatnonzero(~np.isnan(values))
         centres, scales, powers, heights = self._parts[..., seen].swapaxes(0, 1)
         squares = ((values[seen] - centres) * scales) ** 2

@@ -17,6 +17,7 @@ from sepset.engine.naive.sparse import (
     compress,
     has_repeats,
     is_sound,
+    narrow,
     read_counts,
     read_flags,
 )
@@ -78,6 +79,22 @@ def names_of(table: Any) -> Names:
     return names
 
 
+def headings_of(table: Any) -> Names:
+    """A frame's column labels, if they are no names: the numbers of a file with no header, say."""
+    if type(table) is np.ndarray or not hasattr(table, "columns") or names_of(table):
+        return None
+    return tuple(map(str, table.columns))
+
+
+def check_headings(given: Names, known: Names) -> None:
+    for own, expected in zip(given or (), known or (), strict=False):
+        if own != expected:
+            raise DataError(
+                f"X has column {own} where the training frame had column {expected}; pass the same "
+                "columns in the same order, or `.to_numpy()` to take them by position"
+            )
+
+
 def check_names(given: Names, known: Names, owner: str) -> None:
     """The messages are scikit-learn's, for the sake of filters on them."""
     if given == known:
@@ -130,8 +147,15 @@ def all_blocks(job: Callable[[slice], bool], blocks: list[slice]) -> bool:
 
 
 def dense_block(matrix: Matrix, span: slice) -> Floats:
-    block = matrix[span]
-    return _plain(block if isinstance(block, np.ndarray) else block.toarray(), np.float64)
+    if isinstance(matrix, np.ndarray):
+        return _plain(matrix[span], np.float64)
+    check_structure(matrix, span)
+    return _plain(matrix[span].toarray(), np.float64)
+
+
+def check_structure(matrix: Matrix, span: slice) -> None:
+    """SciPy's own loops trust a sparse matrix, and would leave its arrays if it were damaged."""
+    _structure(*_stored(matrix, span)[:2], matrix.shape[1])
 
 
 def sparse_block(matrix: Matrix, span: slice, threshold: float | None = None) -> Sparse | None:
@@ -211,6 +235,9 @@ def _stored(matrix: Matrix, span: slice) -> tuple[Any, Any, Any]:
 
 
 def _structure(starts: Any, columns: Any, width: int) -> tuple[Ints, Codes]:
+    if columns.dtype == np.int64:
+        wide, columns = _plain(columns, np.int64), np.empty(len(columns), np.int32)
+        narrow(wide, columns)
     starts, columns = _plain(starts, np.int64), _plain(columns, np.int32)
     if not is_sound(starts, columns, width):
         raise DataError(BROKEN)

@@ -15,7 +15,7 @@ from sepset.errors import DataError, ModelError
 from sepset.estimators.base import Labels
 from sepset.estimators.naive import matrices
 from sepset.estimators.naive.base import NaiveBayes
-from sepset.estimators.naive.dirichlet import drawn_rows
+from sepset.estimators.naive.dirichlet import drawn_rows, logs_of
 from sepset.estimators.naive.expert import ExpertTable, probabilities
 from sepset.estimators.naive.fitted import Learned
 from sepset.estimators.naive.likelihood import (
@@ -82,8 +82,8 @@ class MultinomialNB(NaiveBayes):
             ExpertTable(cls._family(), classes, names, probs, strength), class_prior
         )
 
-    def log_proba_of_csr(self, indptr: Any, indices: Any, data: Any) -> Floats:
-        """`predict_log_proba` of a CSR matrix's three arrays. No row may list a column twice."""
+    def _log_proba_of_csr(self, indptr: Any, indices: Any, data: Any) -> Floats:
+        """For `TextClassifier`, whose rows start at 0 and never list a column twice."""
         fit = self._fit
         if (rows := matrices.packed(indptr, indices, data, fit.learned.width, None)) is None:
             raise DataError("counts must be finite and not negative")
@@ -193,7 +193,7 @@ class Words(Likelihood):
             own = np.append(counts[words], (total - counts[words].sum()).clip(0))
             shapes = own[:, None] + added * (chosen == label)
             shares, _ = drawn_rows(shapes, own / total, np.array([0, len(own)]), random)
-            scores.append((uses[:, None] * log(shares[:-1])).sum(axis=0))
+            scores.append((uses[:, None] * logs_of(shares, shapes, random)[:-1]).sum(axis=0))
         return np.array(scores)
 
 

@@ -18,7 +18,7 @@ _PARTS = ("mean", "precision", "shape", "rate")
 
 
 def document(fit: Fitted, settings: Sequence[str]) -> dict[str, Any]:
-    tally, width, names, closed = fit.learned
+    tally, width, names, closed, headings = fit.learned
     return {
         "settings": {name: _setting(fit.settings[name]) for name in settings},
         "classes": tally.classes.tolist(),
@@ -26,6 +26,7 @@ def document(fit: Fitted, settings: Sequence[str]) -> dict[str, Any]:
         "width": width,
         "names": names,
         "tally": tally.document(),
+        **({"headings": headings} if headings else {}),
     }
 
 
@@ -38,7 +39,9 @@ def read_learned(entry: Entry, read_tally: Callable[[Entry, Labels, int], Tally]
     width = entry["width"].whole(1, 2**31 - 1)
     names = None if entry["names"].is_null else _names(entry["names"], width)
     tally = read_tally(entry["tally"], _classes(entry["classes"]), width)
-    return Learned(tally, width, names, entry["closed"].of_type(bool))
+    listed = entry.members().get("headings")
+    headings = None if listed is None else tuple(h.of_type(str) for h in listed.listed(width))
+    return Learned(tally, width, names, entry["closed"].of_type(bool), headings)
 
 
 def read_variable(name: str, entry: Entry) -> Variable:

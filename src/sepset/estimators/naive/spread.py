@@ -15,6 +15,7 @@ from sepset.data.partitioned import is_dask
 from sepset.errors import DataError
 from sepset.estimators.base import coded_labels, row_weights
 from sepset.estimators.naive.fitted import Learned
+from sepset.estimators.naive.tallies import check_alike
 from sepset.inference.arguments import entropy_from
 
 Verb = TypeVar("Verb", bound=Callable[..., Any])
@@ -137,6 +138,7 @@ def _merge(parts: Sequence[Learned]) -> Learned:
 
 def _score(estimator: Any, X: Any, y: Any, weights: Any) -> Floats:
     classes, codes = coded_labels(y, X.shape[0])
+    check_alike(estimator.classes_, classes)
     weights = row_weights(weights, len(codes))
     return np.array([weights @ (estimator.predict(X) == classes[codes]), weights.sum()])
 

@@ -58,7 +58,13 @@ class Tally:
 def _union(first: Labels, second: Labels) -> Labels:
     if not len(first) or not len(second):
         return first if len(first) else second
-    if isinstance(first[0], str) != isinstance(second[0], str):
-        examples = f"{first.tolist()[0]!r} and {second.tolist()[0]!r}"
-        raise DataError(f"labels are all text or all numbers, but there are {examples}")
+    check_alike(first, second)
     return np.union1d(first, second)
+
+
+def check_alike(first: Labels, second: Labels) -> None:
+    for one, other in zip(first[:1].tolist(), second[:1].tolist(), strict=False):
+        if isinstance(one, str) != isinstance(other, str):
+            raise DataError(
+                f"labels are all text or all numbers, but there are {one!r} and {other!r}"
+            )

@@ -171,7 +171,7 @@ class TextClassifier(Stored, ClassifierMixin, BaseEstimator):  # type: ignore[mi
 
     def _logs(self, X: Any) -> Floats:
         counts = self._counts(Documents(X))
-        return self._fit.bayes.log_proba_of_csr(counts.rows, counts.columns, counts.counts)
+        return self._fit.bayes._log_proba_of_csr(counts.rows, counts.columns, counts.counts)
 
     def _counts(self, documents: Documents) -> Counts:
         ngrams, family, vocabulary, _ = self._fit
