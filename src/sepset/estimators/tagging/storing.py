@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from sepset.estimators.crf_states import read_states, states_document
+from sepset.estimators.crf_saving import read_weights, weights_document
 from sepset.estimators.tagging.chain_model import ChainModel
 from sepset.estimators.tagging.labels import legal
 from sepset.formats.native.entries import Entry
@@ -18,14 +18,13 @@ _HALF = KEY_BITS // 2  # The file's whole numbers have 32 bits.
 
 
 def chain_document(chain: ChainModel) -> dict[str, Any]:
-    states, transitions, _ = chain.weights
+    transitions = np.nan_to_num(chain.weights.transitions, neginf=0.0)  # BIO says which are barred.
     return {
         "features": chain.features,
         "words": _halves(chain.lexicon.words),
         "uses": chain.lexicon.uses,
         "attributes": _halves(chain.attributes),
-        **states_document(states),
-        "transitions": transitions[transitions > -np.inf],
+        **weights_document(chain.weights._replace(transitions=transitions)),
     }
 
 
@@ -33,13 +32,11 @@ def read_chain(entry: Entry, types: int) -> ChainModel:
     features = entry.chosen({name: name for name in FEATURE_SETS}, "features")
     words, attributes = _keys(entry["words"]), _keys(entry["attributes"])
     uses = entry["uses"].positions((len(words) + 1, USES), 2**_HALF, least=1).copy()
-    labels = 2 * types + 1
-    states = read_states(entry, len(attributes), labels)
-    legal_weights = entry["transitions"].reals((labels * (types + 1) + 2 * types,))
+    states, transitions, starts = read_weights(entry, len(attributes), 2 * types + 1)
     allowed, opening = legal(types)
-    transitions = np.full(allowed.shape, -np.inf)
-    transitions[allowed] = legal_weights
-    weights = Weights(states, transitions, np.where(opening, 0.0, -np.inf))
+    weights = Weights(
+        states, np.where(allowed, transitions, -np.inf), np.where(opening, starts, -np.inf)
+    )
     return ChainModel.of(features, Lexicon(words, uses), attributes, weights)
 
 
