@@ -40,7 +40,12 @@ def against_peers(workloads):
     _load_kernels()
     for workload in workloads:
         frame, name, truth = _sample(workload.model, ROWS), workload.name, workload.model.graph
-        runs[name] = [_agrum(frame), _bnlearn(frame, workload.path.with_suffix(".csv"))]
+        # A file tends to list parents first, which settles hill climbing's ties the right way.
+        shuffled, path = (
+            frame.sample(frac=1, axis=1, random_state=0),
+            workload.path.with_suffix(".csv"),
+        )
+        runs[name] = [_agrum(frame), _bnlearn(frame, path), _bnlearn(shuffled, path, repeats=1)]
         runs[name] += [_ours(frame, method) for method in METHODS]
         true = sp.structure.score(frame, truth)
         gains[name] = [round(true)]
@@ -51,7 +56,7 @@ def against_peers(workloads):
             run and sp.structure.compare(run.edges, truth).distance for run in runs[name]
         ]
     _print_times(runs)
-    searches = "pyAgrum", "bnlearn", *METHODS
+    searches = "pyAgrum", "bnlearn", "bnlearn, shuffled", *METHODS
     table = Table("BIC above the true graph's", "network", "true graph", *searches)
     for name, row in gains.items():
         table.add(name, *row)
@@ -66,7 +71,7 @@ def _print_times(runs):
     headings = [heading for method in METHODS for heading in (method, "ratio")]
     table = Table("Searching for a graph, ms", "network", "pyAgrum", "bnlearn", *headings)
     for name, found in runs.items():
-        agrum, bnlearn, *ours = (run and 1000 * run.seconds for run in found)
+        agrum, bnlearn, _, *ours = (run and 1000 * run.seconds for run in found)
         faster = min(filter(None, (agrum, bnlearn)))
         table.add(name, agrum, bnlearn, *(cell for own in ours for cell in (own, faster / own)))
     table.finish()
@@ -140,7 +145,7 @@ def _agrum(frame):
     return _timed(lambda: [(name(a), name(b)) for a, b in learners.pop().learnDAG().arcs()])
 
 
-def _bnlearn(frame, path):
+def _bnlearn(frame, path, repeats=REPEATS):
     rscript = shutil.which("Rscript")
     check = [rscript, "-e", "library(bnlearn)"]
     if not rscript or subprocess.run(check, capture_output=True).returncode:
@@ -148,6 +153,6 @@ def _bnlearn(frame, path):
     frame.to_csv(path, index=False)
     script = path.with_suffix(".R")
     script.write_text(BNLEARN, encoding="ascii")
-    command = [rscript, script, path, str(REPEATS), str(LONG_SECONDS)]
+    command = [rscript, script, path, str(repeats), str(LONG_SECONDS)]
     seconds, *ends = subprocess.check_output(command, encoding="utf-8").splitlines()
     return Run(float(seconds), list(zip(ends[::2], ends[1::2], strict=True)))
