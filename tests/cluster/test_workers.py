@@ -68,7 +68,7 @@ def test_commands(expected, cluster, folder, capsys):
         assert run(["fit", "cases", "-o", f"{name}.sepset", *edges, *more]) == 0
         assert run(["evaluate", "student", "cases", "-t", "Grade", *more]) == 0
         assert run(["predict", "student", "cases", "-t", "Grade", "-o", name, *more]) == 0
-        printed.append(capsys.readouterr().out)
+        printed.append(capsys.readouterr().out.replace(f"{name}.sepset", "FILE"))
     assert printed[0] == printed[1]
     assert_same_fit(sp.load("there.sepset"), sp.load("here.sepset"))
     answers = pd.read_parquet("there")
