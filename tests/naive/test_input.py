@@ -178,6 +178,8 @@ def test_an_unfitted_model_says_so_to_both_libraries(kind, tmp_path):
         ({"y": ["a", 1]}, "all text or all numbers"),
         ({"y": ["a", "b"]}, "all text or all numbers"),
         ({"y": [0.5, 1]}, "continuous"),
+        ({"y": [2**53 + 1, float(2**53)]}, "may have been rounded"),
+        ({"sample_weight": [1, 1e18]}, "row 1: the weight 1e.18 must be .* below 2"),
         ({"y": [0]}, "1 labels for 2 rows"),
         ({"sample_weight": [1, -1]}, "row 1: the weight -1"),
         ({"X": [[1, 0]] * 2}, "X has 2 features"),
@@ -250,3 +252,8 @@ def test_a_damaged_matrix_is_refused(kind, part, value):
 def test_a_bad_setting_is_named(model):
     with pytest.raises(sp.ModelError, match=repr(model).split("(")[1].split("=")[0]):
         model.fit(*sample(type(model)))
+
+
+@each_kind
+def test_labels_stay_apart_and_may_come_from_a_generator(kind):
+    assert kind().fit([[0], [1]], iter(["a", "a\0"])).classes_.tolist() == ["a", "a\0"]

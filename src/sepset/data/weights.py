@@ -56,6 +56,6 @@ def as_weights(values: Any, start: int) -> Floats:
     if weights.ndim != 1:
         raise DataError("`weights` is a column's name, or one number for each row")
     if len(bad := np.flatnonzero(~((weights >= 0) & (weights < 2**53)))):
-        message = f"the weight {weights[bad[0]]} must be a finite number that is not negative"
+        message = f"the weight {weights[bad[0]]} must be a number from 0 to below 2**53"
         raise DataError(f"row {start + bad[0]}: {message}")
     return weights

@@ -75,11 +75,12 @@ def _as_column(y: Any) -> Any:
     if isinstance(y, pd.Series) or (type(y) is np.ndarray and y.ndim == 1):
         return y
     with as_data_errors():
-        y = y.tolist() if np.ma.isMaskedArray(y) else y
+        y = y.tolist() if np.ma.isMaskedArray(y) else list(y) if isinstance(y, Iterator) else y
         labels = np.asarray(y)
-        # NumPy turns a NaN or a number among strings into text.
+        # NumPy turns a NaN or a number among strings into text, and drops a final null character.
         if labels.dtype.kind == "U" and isinstance(y, list | tuple):
-            labels = labels if set(map(type, y)) == {str} else np.asarray(y, object)
+            intact = set(map(type, y)) == {str} and "\0" not in "".join(y)
+            labels = labels if intact else np.asarray(y, object)
         return labels if labels.ndim == 1 else column_or_1d(labels, warn=True)
 
 
@@ -99,4 +100,6 @@ def _checked_classes(classes: Labels) -> Labels:
     if classes.dtype.kind == "f":
         for label in classes[np.isinf(classes) | (classes != np.floor(classes))][:1]:
             raise DataError(f"Unknown label type: {label} is continuous, and no class")
+        for label in classes[abs(classes.astype(float)) >= 2**53][:1]:
+            raise DataError(f"the label {label} may have been rounded; give such labels as text")
     return classes
