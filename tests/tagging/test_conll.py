@@ -29,6 +29,7 @@ def read(tmp_path):
         CLEAN.replace("I-PER", "E-PER").replace("B-LOC", "S-LOC"),
         CLEAN.replace("\n", "\r\n"),
         CLEAN.replace("\n", "\r"),
+        CLEAN.replace("\n", "\r\r\n"),
         CLEAN.replace("\n", " \t\n"),
         CLEAN.replace("\n\n", "\n\t\n \n\xa0\n\n"),
         CLEAN.replace(" ", "\t"),
@@ -64,6 +65,8 @@ def test_tokens_keep_their_odd_spaces(read):
 def test_chosen_columns(read):
     expected = Document([["Oslo"]], [["B-LOC"]])
     assert read("x B-LOC Oslo O\n", token_column=3, tag_column=2) == [expected]
+    assert read("Oslo B-LOC I-LOC\n", tag_column=2) == [expected]
+    assert read("7 CD O\n", token_column=1)[0].sentences == [["7"]]
 
 
 def test_numbers_are_tokens_where_there_is_no_other_column(read):
@@ -87,6 +90,11 @@ def test_files_without_tags_or_without_anything(read):
         ("a O\nb\n", {}, "line 2: 'b' has 1 column, but line 1 has 2"),
         ("a O\r\nNew York B-LOC\r\n", {}, "line 2: .* has 3 columns.*needs a tab"),
         ("a\tO\n\tO\n", {}, "line 2: the token is missing"),
+        ("1 a O\n\n2 b O\n", {}, "line 1: column 1 holds only numbers"),
+        ("1-1 a\n1-2 b\n", {"tagged": False}, "column 1 holds only numbers"),
+        ("1 0-3 Ada O\n2 4-8 sang O\n", {}, "column 2 holds only numbers"),
+        ("Bank B-ORG O\nOslo I-ORG B-LOC\n\nRome B-LOC O\n", {}, "columns 2 and 3 both hold"),
+        ("Ada B-PER\u200b\nKing I-PER\n", {}, "line 1: .* is no entity tag"),
         ("\nI\n", {}, "line 2: it needs a token and a tag"),
         ("a O\n", {"tag_column": 3}, "line 1: it has no column 3"),
         ("a O\n", {"token_column": 0}, "count from 1"),

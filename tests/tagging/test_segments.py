@@ -30,6 +30,14 @@ def cut(text, entities=()):
         ("a.b@example.org, example.com", "a.b@example.org , example.com"),
         ("New\nYork\r\nCity\r\n \r\nnext\n\nlast", "New York City | next | last"),
         ("Jose\u0301 नई दिल्ली। Да", "Jose\u0301 नई दिल्ली । | Да"),
+        ("É. Zola, E\u0301. Zola, Ł. Nowak", "É. Zola , E\u0301. Zola , Ł. Nowak"),
+        ("Mr.Smith met J.R.R.Tolkien", "Mr. Smith met J.R.R. Tolkien"),
+        ("Ada¹ won.[12] Tom lost.² So", "Ada ¹ won . [12] | Tom lost . ² | So"),
+        ("_Ada King_ a_b @_c_", "_ Ada King _ a_b @_c_"),
+        ("By:\r\n - Ada King\n* Tom\n-5 - 6", "By : | - Ada King | * Tom - 5 - 6"),
+        ("\u202aAda\u202c \u2066King\u2069 \u00ad", "Ada King"),
+        ("\U0001e900\U0001e944\U0001e924 ሰላም። አዲስ", "\U0001e900\U0001e944\U0001e924 ሰላም ። | አዲስ"),
+        ("🇳🇴🇸🇪Oslo", "🇳🇴 🇸🇪 Oslo"),
         ("去北京。ABC好", "去 北 京 。 | ABC 好"),
         ("Oslo😂👍🏽👩\u200d🔬", "Oslo 😂 👍🏽 👩\u200d🔬"),
     ],
@@ -45,7 +53,7 @@ def test_entities_are_whole_tokens_of_one_sentence():
 def test_every_visible_character_is_in_one_token():
     rng = random.Random(0)
     for _ in range(500):
-        text = "".join(rng.choices("aB1.'snt-@#! \n\r\"\u0301北😂\ud800", k=30))
+        text = "".join(rng.choices("aB1.'snt-_[]²@#! \n\r\"\u0301北😂\ud800", k=30))
         tokens = [text[start:end] for each in sentences_in(text) for start, end in each]
         assert all(tokens)
         assert "".join(tokens) == "".join(text.split())

@@ -58,6 +58,19 @@ def test_empty_and_strange_documents(linked, links):
     assert len(tags) == 6
 
 
+@pytest.mark.parametrize(
+    ("wrong", "message"),
+    [
+        (["We met Ada Lee.", "We left."], "holds texts, not tokens"),
+        ([("Ada", "NNP"), ("sang", "VBD")], "looks like tokens with their tags"),
+        (float("nan"), "a document is a string"),
+    ],
+)
+def test_what_is_no_document_is_refused(tagger, wrong, message):
+    with pytest.raises(sp.DataError, match=f"document 2: .*{message}"):
+        tagger.tag_many([["New York", "Ho Chi Minh"], [("We", "left"), ("So",)], wrong])
+
+
 @pytest.mark.parametrize("threshold", [0.001, 0.25, 0.9])
 def test_tags_are_legal_and_agree_with_entities_and_scores(tagger, threshold):
     rng, words = np.random.default_rng(0), ["York", "Lee", "New", "Mr.", "to", "Zed", "."]

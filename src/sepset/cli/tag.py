@@ -111,7 +111,8 @@ def evaluate(
 def apply(
     model: Model,
     files: Annotated[
-        list[Path] | None, typer.Argument(metavar="[FILE]...", help="UTF-8 text, a document each.")
+        list[Path] | None,
+        typer.Argument(metavar="[FILE]...", help="UTF-8 documents, or - for standard input."),
     ] = None,
     texts: Annotated[
         list[str] | None, typer.Option("--text", metavar="TEXT", help="A document to tag.")

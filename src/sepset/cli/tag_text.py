@@ -41,8 +41,9 @@ def documents(
     for number, text in enumerate(texts):
         yield Input(None, number, _checked(text))
     for path in files:
+        source = Path("/dev/stdin") if str(path) == "-" else path
         name = str(path).encode(errors="backslashreplace").decode()
-        for number, content in enumerate(_contents(path, lines, conll, token_column)):
+        for number, content in enumerate(_contents(source, lines, conll, token_column)):
             yield Input(name, number, content)
 
 

@@ -4,16 +4,17 @@ import os
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import chain, islice
+from itertools import chain, islice, pairwise
 from typing import NamedTuple
 
 from sepset.atomic import expanded
 from sepset.data.text import Row, TextFile
 from sepset.errors import DataError
-from sepset.text.entities import not_a_tag, parsed_tag, spans_of, tags_of
+from sepset.text.entities import OUTSIDE, not_a_tag, parsed_tag, spans_of, tags_of
 
 _NEW_DOCUMENT = re.compile(r" *-DOCSTART-(\s|$)|# *newdoc( id\b|\s*$)")
 _REMARK = re.compile(r"# (\S+ = |id \S+\s+\w+=)")
+_NUMBERING = re.compile(r"\d+(?:[-.]\d+)?")
 _SAMPLED_SENTENCES = 20
 
 
@@ -54,7 +55,10 @@ def read_conll(
     tag_at = _position(file, first, tag_column, default=len(first.cells) - 1)
     if tagged and token_at == tag_at:
         raise file.fault(first.line, "it needs a token and a tag, with spaces or a tab between")
+    if token_column is None and len(first.cells) > 1 + tagged:
+        _check_words(file, sample, token_at)
     documents: list[Document] = []
+    endings: set[tuple[str, ...]] = set()
     for rows, opens_document in chain(sample, blocks):
         _check_widths(file, rows, first)
         if opens_document:
@@ -62,6 +66,9 @@ def read_conll(
         documents[-1].sentences.append(_tokens(file, rows, token_at))
         if (tags := documents[-1].tags) is not None:
             tags.append(_tags(file, rows, tag_at))
+        if tagged and tag_column is None and tag_at - 1 > token_at:
+            endings.update(tuple(row.cells[-2:]) for row in rows)
+    _check_layers(file, first, endings)
     return documents
 
 
@@ -69,10 +76,17 @@ def text_file(path: str | os.PathLike[str]) -> TextFile:
     return TextFile(expanded(path), os.fspath(path).lower().endswith(".gz"))
 
 
+def _lines(file: TextFile) -> Iterator[str]:
+    """CR CR LF, which is what converting CRLF again leaves, is one ending and no blank line."""
+    for before, line in pairwise(chain([""], file.lines())):
+        if not (line == "\r\n" and before.endswith("\r")):
+            yield line
+
+
 def _blocks(file: TextFile) -> Iterator[_Block]:
     rows: list[Row] = []
     opens_document, width = True, 0
-    for number, line in enumerate(file.lines(), 1):
+    for number, line in enumerate(_lines(file), 1):
         line = line.removeprefix("\ufeff")  # Files that were joined keep their marks.
         divides = _NEW_DOCUMENT.match(line) is not None
         if divides or not line.strip():
@@ -114,6 +128,28 @@ def _is_numbered(sample: list[_Block], tagged: bool) -> bool:
         all(cells == list(map(str, range(origin, origin + len(cells)))) for cells in firsts)
         for origin in (0, 1)
     )
+
+
+def _check_words(file: TextFile, sample: list[_Block], position: int) -> None:
+    """Numbering of another kind must not be taken for the tokens."""
+    rows = [row for block in sample for row in block.rows]
+    if all(_NUMBERING.fullmatch(cell) for row in rows for cell in row.cells[position:][:1]):
+        raise file.fault(
+            rows[0].line, f"column {position + 1} holds only numbers; name the column of tokens"
+        )
+
+
+def _check_layers(file: TextFile, first: Row, endings: set[tuple[str, ...]]) -> None:
+    """Nested entities, or predictions beside the truth, fill two columns with the same types."""
+    layers = [set(map(parsed_tag, column)) for column in zip(*endings, strict=True)]
+    if layers and None not in layers[0]:
+        before, last = ({tag[1] for tag in layer if tag and tag[0] != OUTSIDE} for layer in layers)
+        if before & last:
+            width = len(first.cells)
+            raise file.fault(
+                first.line,
+                f"columns {width - 1} and {width} both hold entity tags; name the column of tags",
+            )
 
 
 def _position(file: TextFile, first: Row, column: int | None, default: int) -> int:

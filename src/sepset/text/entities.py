@@ -69,8 +69,8 @@ def not_a_tag(tag: object) -> str:
 
 
 def is_type(kind: str) -> bool:
-    """Whether tags can carry it."""
-    return kind == kind.strip()
+    """A space or an invisible mark at either end would make two types that look alike."""
+    return kind == kind.strip().strip("\u200b\u200e\u200f\ufeff")
 
 
 @lru_cache(maxsize=1024)

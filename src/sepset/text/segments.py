@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
 from itertools import chain, pairwise
 from typing import TypeAlias
@@ -18,10 +18,14 @@ _ABBREVIATIONS = (
 _OPENERS = frozenset(["The", "He", "She", "It", "They", "We", "This", "That", "In", "But", "His"])
 _UNSPACED = "\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"
 _WIDE_STOPS = "\u3002\uff01\uff1f"
-_STOPS = ".!?\u2026\u0964\u061f" + _WIDE_STOPS
+_STOPS = ".!?\u2026\u0589\u061f\u06d4\u0964\u0965\u104b\u1362\u17d4" + _WIDE_STOPS
 _CLOSERS = "\"')]\u2019\u201d\u00bb\u300d\uff09"
+_RAISED = "\u00b9\u00b2\u00b3\u2070\u2074-\u2079"
+_FOOTNOTE = re.compile(rf"\[\d{{1,3}}\]|[{_RAISED}]+")
+_INVISIBLE = "\u00ad\u061c\u200b-\u200f\u202a-\u202e\u2060\u2066-\u2069\ufeff"
 _CLITIC = re.compile(r"(?i)(?<=\w)(?:n['\u2019]t|['\u2019](?:s|re|ve|ll|d|m))$")
 _LONGEST_CLITIC = 3
+_BULLET = re.compile(r"[^\S\r\n]*[\r\n]\s*[-*\u2022]\s")
 _PARAGRAPH = re.compile(r"(?:\n|\r(?!\n))[^\S\r\n]*[\r\n]|[\f\u2029]")
 
 
@@ -52,26 +56,40 @@ def _tokens(text: str) -> Iterator[Place]:
 @cache
 def _token_pattern() -> re.Pattern[str]:
     """Python's \\w lacks the combining marks, which are the vowels of many scripts."""
-    points = map(chr, range(0x300, 0x10000))  # A class of higher ones would be searched in turn.
-    marks = "".join(point for point in points if unicodedata.category(point)[0] == "M")
+    marks = _matching(_is_mark, range(0x300, 0x10000))
     marks += "\u00ad\u200c\u200d\U0001f3fb-\U0001f3ff\U000e0020-\U000e01ef"
-    letter, alphabetic = rf"(?:[^\W{_UNSPACED}][{marks}]*+)", rf"[^\W\d_{_UNSPACED}]"
+    # A class of these higher ones is searched in turn, so only a higher character tries it.
+    rare_mark = rf"(?=[\U00010000-\U0001efff])[{_matching(_is_mark, range(0x10000, 0x1F000))}]"
+    letter = rf"(?:[^\W_{_RAISED}{_UNSPACED}][{marks}]*+)"
+    initial = rf"[^\W\d_{_UNSPACED}][{marks}]*+\."
+    capital = rf"[{_matching(str.isupper, range(0x2000))}][{marks}]*+"
     return re.compile(
-        rf"""[a-zA-Z]++ (?![^\s,]) | (?=[^\s\ufeff\u200b\u200e\u200f\u2060])(?:
+        rf"""[a-zA-Z]++ (?![^\s,]) | (?=[^\s{_INVISIBLE}])(?:
             (?:https?://|www\.) [^\s<>"{_UNSPACED}]* [^\W{_UNSPACED}] /?
           | [a-zA-Z0-9][a-zA-Z0-9_.+-]{{0,63}}+ @ [a-zA-Z0-9-]+ (?:\.[a-zA-Z0-9-]+)+
-          | [@\#] {letter}+
-          | (?: (?:{alphabetic}\.){{2,}} | (?:{_ABBREVIATIONS})\. | [A-Z\u0410-\u042f]\. ) (?![\w.])
+          | [@\#] (?:{letter}|_)+
+          | (?: (?:{initial}){{2,12}} | (?:{_ABBREVIATIONS})\. | {capital}\. )
+                (?: (?![\w.]) | (?=[A-Z][a-z]) )
           | No\. (?=\ ?\d)
           | (?P<word> (?:[$£€](?=\d))? {letter}++
-                (?: (?: [-&'\u2019\u2010\u2011] | (?<=\d)[.,:/](?=\d) | \.(?=[a-z])
-                      | (?<=[A-Z])\.(?=[A-Z](?![a-z])) ) {letter}++ )*+
+                (?: (?: [-&'\u2019\u2010\u2011] | _++ | (?<=\d)[.,:/](?=\d) | \.(?=[a-z])
+                      | (?<=[A-Z])\.(?=[A-Z](?![a-z])) ) {letter}++
+                  | {rare_mark} {letter}*+ )*+
                 (?:(?<=\d)%)? )
-          | \.{{2,}} | -{{2,}} | [!?]+
+          | \.{{2,}} | -{{2,}} | _{{2,}} | [!?]+ | {_FOOTNOTE.pattern}
+          | [\U0001f1e6-\U0001f1ff]{{2}}  # A flag.
           | \S (?: \u200d[^\s\w] | [{marks}] )*
         )""",
         re.VERBOSE,
     )
+
+
+def _matching(test: Callable[[str], bool], points: range) -> str:
+    return "".join(filter(test, map(chr, points)))
+
+
+def _is_mark(character: str) -> bool:
+    return unicodedata.category(character)[0] == "M"
 
 
 def _cut_at(tokens: Iterable[Place], cuts: list[int]) -> Iterator[Place]:
@@ -85,7 +103,7 @@ def _cut_at(tokens: Iterable[Place], cuts: list[int]) -> Iterator[Place]:
 
 
 def _sentence_starts(text: str, tokens: list[Place]) -> Iterator[int]:
-    """After a blank line, or after a stop and its closing marks if no lower case follows.
+    """After a blank line, at a bullet, or after a stop and its closing marks.
 
     A single line break is a space, as in wrapped text.
     """
@@ -94,13 +112,18 @@ def _sentence_starts(text: str, tokens: list[Place]) -> Iterator[int]:
         word, following = text[first:last], text[start:end]
         if word[-1] in _STOPS:
             stop = word
-        elif word not in _CLOSERS:
+        elif stop and word not in _CLOSERS and not _FOOTNOTE.fullmatch(word):
             stop = ""
-        if (start - last > 0 and _PARAGRAPH.search(text, last, start)) or (
+        if (text[last:start] not in ("", " ") and _opens_block(text, last, start)) or (
             stop and _starts_afresh(stop, following, spaced=start > last)
         ):
             yield number
             stop = ""
+
+
+def _opens_block(text: str, last: int, start: int) -> bool:
+    """Whether the gap between two tokens ends a paragraph, or an item of a list."""
+    return bool(_PARAGRAPH.search(text, last, start) or _BULLET.match(text, last, start + 2))
 
 
 def _starts_afresh(stop: str, following: str, spaced: bool) -> bool:

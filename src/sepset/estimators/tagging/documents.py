@@ -16,6 +16,7 @@ from sepset.text.conll import Document, read_conll
 from sepset.text.entities import Span, is_type, spans_of
 from sepset.text.segments import Place, sentences_in
 
+_MOST_WORDS_IN_A_TOKEN = 3
 _FORMS = "a document is a string, a list of tokens, or a list of sentences of tokens"
 
 
@@ -70,21 +71,46 @@ class Batch:
 
 
 def batch_of(documents: Any) -> Batch:
-    return Batch(list(map(source_of, _documents(documents))))
+    sources = []
+    for document in _documents(documents):
+        try:
+            sources.append(source_of(document))
+        except DataError as error:
+            raise DataError(f"document {len(sources)}: {error}") from None
+    return Batch(sources)
 
 
 def source_of(document: Any, entities: Iterable[Span] = ()) -> Source:
     """Raw text is cut so that each of `entities` is made of whole tokens."""
-    if type(document) is list and document and type(document[0]) is str:  # The usual case, quickly.
-        return Source([document], None, None, True)
+    if type(document) is list and document and type(document[0]) is str and " " not in document[0]:
+        return Source([document], None, None, True)  # The usual case, quickly.
     if isinstance(document, str):
         places = sentences_in(document, [(start, end) for start, end, _ in entities])
         sentences = [[document[start:end] for start, end in sentence] for sentence in places]
         return Source(sentences, document, list(chain.from_iterable(places)))
-    items = _listed(document.sentences if isinstance(document, Document) else document, _FORMS)
-    if not isinstance(document, Document) and (not items or isinstance(items[0], str)):
-        return Source([items], is_sentence=True)
+    if isinstance(document, Document):
+        items = _listed(document.sentences, _FORMS)
+    else:
+        _check_form(items := _listed(document, _FORMS))
+        if not items or isinstance(items[0], str):
+            return Source([items], is_sentence=True)
     return Source([_listed(sentence, "a sentence is a list of tokens") for sentence in items])
+
+
+def _check_form(items: list[Any]) -> None:
+    """Two usual slips would pass for tokens, and get answers that mean nothing."""
+    spaced = all(isinstance(item, str) and " " in item for item in items)
+    if spaced and any(len(item.split()) > _MOST_WORDS_IN_A_TOKEN for item in items):
+        raise DataError(
+            f"{items!r:.60} holds texts, not tokens; join them into one string, "
+            "or pass them to `tag_many` as documents"
+        )
+    tuples = len(items) > 1 and all(isinstance(item, tuple) for item in items)
+    if tuples and set(map(len, items)) in ({2}, {3}):
+        raise DataError(
+            f"{items!r:.60} looks like tokens with their tags; pass the words alone, "
+            "or lists if these are sentences"
+        )
 
 
 def annotated(documents: Any, labels: Any, cut: bool) -> tuple[Batch, list[list[Span]]]:
