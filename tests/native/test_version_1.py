@@ -3,14 +3,18 @@
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from native_samples import GAPS, MEASURED, grouped
 
 import sepset as sp
+from sepset import estimators
+
+STORED = Path(__file__).parent / "version-1"
 
 
 def load(name, model=None):
-    return sp.load(Path(__file__).parent / "version-1" / f"{name}.sepset", model)
+    return sp.load(STORED / f"{name}.sepset", model)
 
 
 def test_every_kind_of_node():
@@ -82,3 +86,33 @@ def test_a_sampled_mixed_posterior_still_knows_its_functions():
         [46.2 / 20, -25.8 / 35], abs=0.05
     )
     assert fit.rows.values["y"].tolist() == MEASURED["y"]
+
+
+def test_a_text_classifier():
+    # Each of three terms has 2 / 10 under the first class, and 1 / 12 under the second.
+    model = load("text-classifier")
+    food, spam = model.predict_proba(["CAFE\u0301 noir"])[0]
+    assert (model.classes_.tolist(), food / spam) == (["food", "spam"], pytest.approx(2.4**3))
+
+
+def test_a_network_classifier():
+    probs = load("network-classifier").predict_proba(pd.DataFrame({"Call": ["h"]}))
+    assert probs[0] == pytest.approx([3 / 5, 2 / 5])
+
+
+def test_a_chain_crf():
+    first, second = load("chain-crf").predict_marginals([[["a"], {"b": 2.0}]])[0]
+    assert (first["X"], second["Y"]) == pytest.approx((0.6640645080052677, 0.6758004543152386))
+
+
+def test_an_entity_tagger():
+    tagger, sentences = load("entity-tagger"), [["Mr.", "Zoë", "Ng", "left", "."], ["Ng", "won"]]
+    for links, expected in [(True, [0.63476623, 0.68978519]), (False, [0.59590289, 0.51133061])]:
+        entities = tagger.set_params(links=links).tag(sentences)
+        assert [entity[:2] for entity in entities] == [("Zoë Ng", "PER"), ("Ng", "PER")]
+        assert [entity.confidence for entity in entities] == pytest.approx(expected)
+
+
+def test_every_estimator_has_a_sample():
+    held = {type(load(path.stem)).__name__ for path in STORED.glob("*") if "mixed" not in path.stem}
+    assert held >= set(estimators.MODULES)

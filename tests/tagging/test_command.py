@@ -1,5 +1,6 @@
 import csv
 import io
+import os
 from pathlib import Path
 
 import pytest
@@ -64,6 +65,18 @@ def test_lines_and_tokens(run, monkeypatch):
     (row,) = rows(run("tag apply m.sepset tokens --conll"))
     assert (row["text"], row["token_start"], row["token_end"]) == ("New York", "3", "5")
     assert len(rows(run("tag apply m.sepset a.conll"))) == 24
+
+
+def test_standard_input(run):
+    kept = os.dup(0)
+    with Path("a.txt").open() as file:
+        os.dup2(file.fileno(), 0)
+    try:
+        (report,) = run("tag apply m.sepset - --json").json()
+    finally:
+        os.dup2(kept, 0)
+        os.close(kept)
+    assert [entity["text"] for entity in report["entities"]] == ["Zürich", "New York"]
 
 
 def test_no_entities_give_a_header(run):

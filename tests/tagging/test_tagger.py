@@ -113,7 +113,7 @@ def test_a_bare_surname_draws_on_an_earlier_mention(linked, tagger, method):
 
 def test_propagation_that_does_not_settle_says_so(linked, monkeypatch):
     monkeypatch.setattr("sepset.estimators.tagging.skip_chain._LOOPY_SECONDS_A_TOKEN", 1e-9)
-    with pytest.warns(sp.NotConverged, match="document 1 did not settle"):
+    with pytest.warns(sp.NotConverged, match="did not settle in .* 'We met Mr. Hope and'"):
         results = linked.set_params(method="loopy").tag_many(["", f"{HOPE} {HOPE}"])
     assert not results[1].approximation.converged
 

@@ -4,6 +4,7 @@ import warnings
 from collections.abc import Iterator
 from itertools import pairwise, starmap
 from numbers import Real
+from operator import attrgetter
 from typing import Any, Self, get_args
 
 import numpy as np
@@ -15,7 +16,7 @@ from sepset.estimators.base import NotFitted
 from sepset.estimators.crf_settings import settings_from
 from sepset.estimators.stored import Stored
 from sepset.estimators.tagging.chain_model import ChainModel, Trainer
-from sepset.estimators.tagging.documents import Batch, Source, annotated, batch_of
+from sepset.estimators.tagging.documents import Batch, Source, annotated, batch_of, source_of
 from sepset.estimators.tagging.finding import Finder
 from sepset.estimators.tagging.labels import labels_of
 from sepset.estimators.tagging.links import learned_weights
@@ -37,6 +38,7 @@ from sepset.text.features.traits import traits_of
 
 __all__ = ["Entities", "Entity", "EntityTagger"]
 
+_IS_SENTENCE = attrgetter("is_sentence")
 _METHODS = get_args(Method)
 _LEAST_THRESHOLD = 0.001
 _SETTLED = 1e-3  # Training stops when ten steps gain less than this share of the objective.
@@ -89,7 +91,8 @@ class EntityTagger(Stored, BaseEstimator):  # type: ignore[misc]
 
     def tag(self, document: Any) -> Entities:
         """One document's entities."""
-        return self.tag_many([document])[0]
+        batch = Batch([source_of(document)])
+        return entities_of(batch, self._found(batch), self.types_)[0]
 
     def tag_many(self, X: Any) -> list[Entities]:
         """Each document's entities. It is quicker than a call for each."""
@@ -124,9 +127,10 @@ class EntityTagger(Stored, BaseEstimator):  # type: ignore[misc]
         found = Finder(self._chain, weights, float(self.threshold), self.method).found(batch)
         for document, record in found.linked.items():
             if record and not record.converged:
+                opening = " ".join(batch.words[batch.offsets[batch.documents[document]] :][:5])
                 message = (
-                    f"the links of document {document} did not settle ({record}); "
-                    "divide it into shorter documents, or try the exact method"
+                    f"the links did not settle in the document that starts {opening!r:.60} "
+                    f"({record}); divide it into shorter documents"
                 )
                 warnings.warn(message, NotConverged, stacklevel=3)
         return found
@@ -136,7 +140,7 @@ class EntityTagger(Stored, BaseEstimator):  # type: ignore[misc]
         for first, stop, kind, _ in found.candidates:
             tags[first:stop] = entity_tags(types[kind], stop - first)
         sentences = [tags[first:stop] for first, stop in pairwise(batch.offsets.tolist())]
-        if all(source.is_sentence for source in batch.sources):
+        if all(map(_IS_SENTENCE, batch.sources)):
             return sentences
         has_text = any(source.text is not None for source in batch.sources)
         results = entities_of(batch, found, self.types_) if has_text else []

@@ -78,16 +78,18 @@ def _run_end(traits: Ints, token: int, stop: int) -> int:
 
 
 @kernel
-def describe(letters: Codes, bounds: Ints, offsets: Ints, traits: Ints) -> None:
-    """Fill `traits`, which is all zeros. Token t is letters `bounds[t]` to `bounds[t + 1]`.
+def describe(letters: Codes, lengths: Ints, offsets: Ints, traits: Ints) -> None:
+    """Fill `traits`, which is all zeros. Each token takes the next `lengths[t]` letters.
 
     A letter is a row: its lower case and its kind.
     """
+    stop = 0
     for s in range(len(offsets) - 1):
         capitals = others = 0
         for token in range(offsets[s], offsets[s + 1]):
-            _spell(letters, bounds[token], bounds[token + 1], traits, token)
-            _shape(letters, bounds[token], bounds[token + 1], traits, token)
+            first, stop = stop, stop + lengths[token]
+            _spell(letters, first, stop, traits, token)
+            _shape(letters, first, stop, traits, token)
             capitals += _is_capitalised(traits, token)
             others += traits[token, CASE] == LOWER
         # Capitals mean less in a sentence that has none, or little else.

@@ -3,7 +3,7 @@
 import unicodedata
 from collections.abc import Sequence
 from functools import partial
-from itertools import accumulate, pairwise
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -39,9 +39,9 @@ def traits_of(words: Sequence[str], offsets: Ints) -> Ints:
     if not (text := "".join(words)).isascii() and not unicodedata.is_normalized("NFC", text):
         words = list(map(partial(unicodedata.normalize, "NFC"), words))
         text = "".join(words)
-    bounds = np.fromiter(accumulate(map(len, words), initial=0), np.int64, len(words) + 1)
+    lengths = np.fromiter(map(len, words), np.int64, len(words))
     traits = np.zeros((len(words), kernels.TRAITS), np.int64)
-    kernels.describe(_letters(text), bounds, offsets, traits)
+    kernels.describe(_letters(text), lengths, offsets, traits)
     return traits
 
 
