@@ -44,7 +44,7 @@ def read_conll(
 
     `-DOCSTART-` divides documents. Columns count from 1. By default the tag is in the last, and
     the token is in the first, or in the second if the first numbers each sentence's lines.
-    With `tagged=False` no tags are read.
+    Where those are in doubt, a `FormatError` asks for them. With `tagged=False` no tags are read.
     """
     file = text_file(path)
     blocks = _blocks(file)
