@@ -104,7 +104,7 @@ def test_text_is_no_formula(run):
         ("apply m.sepset a.txt --lines --conll", "cannot be used with --conll"),
         ("apply m.sepset a.txt --token-column 2", "needs --conll"),
         ("apply m.sepset --text \udcff", "not UTF-8"),
-        ("apply asia.sepset a.txt", "holds a BayesianNetwork"),
+        ("apply asia.sepset a.txt", "is of type BayesianNetwork"),
     ],
 )
 def test_bad_input(run, arguments, message):

@@ -228,13 +228,17 @@ def test_text_stays_text(sepset, monkeypatch):
         ("apply m.sepset a.csv --level 90", "between 0 and 1"),
         ("apply m.sepset a.csv", "both be named 'prediction'"),
         ("apply m.sepset --text \udcff", "not UTF-8"),
-        ("apply student.sepset a.csv", "holds a BayesianNetwork"),
+        ("apply student.sepset a.csv", "is of type BayesianNetwork"),
     ],
 )
 def test_bad_arguments(sepset, model, arguments, message):
     FRAME.assign(prediction=1).to_csv("a.csv", index=False)
     sp.examples.student().save("student.sepset")
     assert message in sepset(f"classify {arguments}").error()
+
+
+def test_a_network_command_refuses_a_classifier(sepset, model):
+    assert "TextClassifier, which is no network" in sepset("query m.sepset").error()
 
 
 def test_info_says_what_an_estimator_holds(sepset, model):

@@ -166,6 +166,6 @@ def _loaded(path: Path) -> "TextClassifier":
 
     if not isinstance(held := sp.load(path), TextClassifier):
         raise FormatError(
-            f"{path} holds a {type(held).__name__}; `sepset classify train` makes text classifiers"
+            f"{path} is of type {type(held).__name__}; `sepset classify train` makes classifiers"
         )
     return held

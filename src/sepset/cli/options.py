@@ -169,7 +169,7 @@ def load_model(name: str) -> Model:
 def _network(held: object, name: str) -> Model:
     if not isinstance(held, sp.BayesianNetwork | sp.MarkovNetwork | sp.Posterior):
         raise FormatError(
-            f"{name} holds a {type(held).__name__}, which is no network; "
+            f"{name} is of type {type(held).__name__}, which is no network; "
             "`sepset classify` and `sepset tag` apply text models"
         )
     return held

@@ -162,7 +162,9 @@ def _loaded(path: Path, threshold: float | None, method: str | None) -> "EntityT
     from sepset.estimators.entity_tagger import EntityTagger
 
     if not isinstance(held := sp.load(path), EntityTagger):
-        raise FormatError(f"{path} holds a {type(held).__name__}; `sepset tag train` makes taggers")
+        raise FormatError(
+            f"{path} is of type {type(held).__name__}; `sepset tag train` makes taggers"
+        )
     held.set_params(**_given(threshold=threshold, method=method))
     return held
 
