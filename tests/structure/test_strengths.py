@@ -1,9 +1,13 @@
 """Bootstrap strengths, and their picture."""
 
+import time
+from threading import Event
+
 import pytest
 from lxml import etree
 
 import sepset as sp
+from sepset.limits import checkpoint
 from sepset.structure import Strengths, bootstrap
 
 STUDENT = sp.examples.student()
@@ -59,3 +63,24 @@ def test_the_picture_shows_the_class_and_the_strengths():
     assert [bool(line.get("stroke-dasharray")) for line in lines] == [True, False, False]
     assert len(list(root.iter("{*}polyline"))) == 3 + 2
     assert "4 nodes and 2 edges" in repr(sp.plots.structure(strengths))
+
+
+def test_an_interruption_stops_the_resamples_under_way(monkeypatch):
+    started, ended = Event(), []
+
+    def find(*_):
+        started.set()
+        for _ in range(1000):
+            checkpoint()
+            time.sleep(0.01)
+        ended.append(True)
+
+    def interrupted(_):
+        started.wait()
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("sepset.learning.structure.finder.Finder.find", find)
+    monkeypatch.setattr("concurrent.futures.Future.result", interrupted)
+    with sp.limits(threads=2), pytest.raises(KeyboardInterrupt):
+        sp.structure.bootstrap({"A": [0, 1]})
+    assert not ended
