@@ -17,7 +17,7 @@ def unreported(_: float | None) -> None:
 
 
 @contextmanager
-def reported(work: str, wanted: bool | None) -> Iterator[Report]:
+def reported(work: str | Callable[[], str], wanted: bool | None) -> Iterator[Report]:
     """Unless `wanted` says otherwise, only a terminal gets the line. It is wiped at the end."""
     if not (sys.stderr is not None and sys.stderr.isatty() if wanted is None else wanted):
         yield unreported
@@ -28,7 +28,8 @@ def reported(work: str, wanted: bool | None) -> Iterator[Report]:
     def report(share: float | None) -> None:
         nonlocal due, width
         if (now := time.monotonic()) >= due:
-            line = f"{work}: {'' if share is None else f'{share:.0%}, '}{now - start:.0f} s"
+            words = work if isinstance(work, str) else work()
+            line = f"{words}: {'' if share is None else f'{share:.0%}, '}{now - start:.0f} s"
             due, width = now + _PAUSE_SECONDS, max(width, len(line))
             print(f"\r{line:{width}}", end="", file=sys.stderr, flush=True)
 

@@ -103,10 +103,10 @@ def test_csv_on_a_terminal_cannot_control_it(sepset, bundle, monkeypatch):
 
 @pytest.mark.parametrize("terminal", [True, False])
 def test_progress_shows_only_on_a_terminal(sepset, monkeypatch, terminal):
-    monkeypatch.setattr("sepset.cli.writing._PATIENCE_SECONDS", 0)
+    monkeypatch.setattr("sepset.progress._PATIENCE_SECONDS", 0)
+    monkeypatch.setattr("sepset.progress._PAUSE_SECONDS", 0)
     monkeypatch.setattr(sys.stderr, "isatty", lambda: terminal)
-    monkeypatch.setenv("TERM", "xterm")
-    assert ("20,000 rows" in sepset("sample student -n 20000 -o c.csv").err) == terminal
+    assert ("20,000 rows: 100%" in sepset("sample student -n 20000 -o c.csv").err) == terminal
 
 
 def test_an_interruption_is_quiet_and_leaves_no_file(sepset, monkeypatch):
@@ -134,15 +134,15 @@ def test_a_name_may_start_with_a_tilde(sepset):
 
 
 @pytest.mark.parametrize(
-    ("name", "total"),
-    [("c.parquet", 20_000), ("c.csv", pytest.approx(20_000, rel=0.02)), ("c.csv.gz", None)],
+    ("name", "share"),
+    [("c.parquet", 1), ("c.csv", pytest.approx(1, rel=0.02)), ("c.csv.gz", None)],
 )
-def test_progress_knows_how_many_cases_to_expect(sepset, monkeypatch, name, total):
+def test_progress_knows_how_many_cases_to_expect(sepset, monkeypatch, name, share):
     sepset(f"sample student -n 20000 --seed 0 --blank 0.5 -o {name}")
-    progress = Mock(return_value=nullcontext(Mock()))
-    monkeypatch.setattr("sepset.cli.writing._progress", progress)
+    report = Mock()
+    monkeypatch.setattr("sepset.cli.writing.reported", lambda *_: nullcontext(report))
     assert sepset(f"predict student {name} -t SAT -o answers.csv").status == 0
-    progress.assert_called_once_with(total)
+    report.assert_called_with(share)
 
 
 def test_extra_columns_are_carried_and_stay_text(sepset):

@@ -1,18 +1,15 @@
-"""Sending a stream of tables to a file or the terminal, with a progress bar."""
+"""Sending a stream of tables to a file or the terminal, with a line of progress."""
 
 import os
 import sys
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from pathlib import Path
-from threading import Timer
 from typing import Any
 
 from sepset.atomic import expanded
 from sepset.cli.printing import show
 from sepset.errors import DataError
-
-_PATIENCE_SECONDS = 0.5
+from sepset.progress import reported
 
 
 def check_output(output: Path | None, inputs: Iterable[str | Path | None]) -> None:
@@ -34,41 +31,13 @@ def write_tables(tables: Iterable[Any], output: Path | None, rows: int | None = 
         for table in tables:
             write(table)
         return
-    with table_writer(output) as write, _progress(rows) as advance:
+    done = 0
+    with table_writer(output) as write, reported(lambda: f"{done:,} rows", None) as report:
         for table in tables:
             write(table)
-            advance(len(table))
+            done += len(table)
+            report(min(done / rows, 1) if rows else None)
 
 
 def _show_csv(lines: Any) -> None:
     show(bytes(lines).decode().split("\n")[:-1])
-
-
-@contextmanager
-def _progress(total: int | None) -> Iterator[Callable[[int], None]]:
-    """Count rows on a terminal, once the work has turned out to be long."""
-    if not sys.stderr.isatty():
-        yield lambda _: None
-        return
-    from rich.console import Console
-    from rich.progress import BarColumn, Progress, TimeElapsedColumn, TimeRemainingColumn
-
-    console = Console(stderr=True)
-    progress = Progress(
-        BarColumn(),
-        "{task.completed:,.0f} rows",
-        TimeRemainingColumn() if total else TimeElapsedColumn(),
-        console=console,
-        transient=True,
-        redirect_stdout=False,
-        disable=not console.is_interactive,
-    )
-    task = progress.add_task("", total=total)
-    delay = Timer(_PATIENCE_SECONDS, progress.start)
-    delay.start()
-    try:
-        yield lambda rows: progress.advance(task, rows)
-    finally:
-        delay.cancel()
-        delay.join()
-        progress.stop()
