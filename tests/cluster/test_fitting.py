@@ -116,6 +116,7 @@ def test_categories_that_differ_between_partitions():
 def test_declared_categories_keep_their_order():
     frame = STUDENT.sample(50, seed=0)
     assert sp.learn(divided(frame, 0, 20), EDGES).states("Intelligence") == ("low", "high")
+    assert sp.learn(divided(frame[:0], 0), EDGES).states("Intelligence") == ("low", "high")
 
 
 def test_types_that_differ_between_partitions():

@@ -173,6 +173,12 @@ def test_latent_variables(given, states):
         ([f"T{i % 600}" for i in range(900)], "'odd' .* looks like an identifier"),
         (np.arange(3000) ** 2, "over 1,000 .*`continuous`"),
         ([f"{i:05}" for i in range(60)], "such as '00000'.* looks like an identifier"),
+        (np.datetime64("2020-01-01") + np.arange(300) % 30, "'2020-01-01'.* holds dates or times"),
+        ([f"{i % 28 + 1}.2.2020" for i in range(300)], "holds dates or times"),
+        (pd.to_timedelta(np.arange(300) % 30, "D"), "holds dates or times"),
+        ([f"${i % 30}" for i in range(300)], "holds amounts with a unit"),
+        ([f"{i % 30},5 kg" for i in range(300)], "holds amounts with a unit"),
+        ([*map(str, np.arange(300) % 9 / 2), "<1", ">9", "lost"], "'<1' is not a finite number"),
         ([None, "NA"], "'odd' has no values"),
         ([[1], [2]], "'odd' must hold one state"),
     ],
@@ -203,6 +209,8 @@ def test_every_identifier_is_named_at_once():
         (np.arange(9000) % 2000, "continuous"),
         (np.arange(12) ** 2, "continuous"),
         ([f"{i % 30:03}" for i in range(300)], "discrete"),
+        (["02134", *map(str, 10_000 + np.arange(300) % 30)], "discrete"),
+        ([f"{i % 30:02}.5" for i in range(300)], "continuous"),
         ([f"{i},5" for i in range(30)], "continuous"),
         (["1", "2", "3", "4", "5", "6+"] * 9, "discrete"),
     ],
@@ -210,6 +218,22 @@ def test_every_identifier_is_named_at_once():
 def test_the_kind_of_a_column(column, kind, tmp_path):
     path = written(tmp_path, "\n".join(["x;y", *(f"{cell};a" for cell in column)]))
     assert sp.structure.columns({"x": column})["x"] == sp.structure.columns(path)["x"] == kind
+
+
+def test_a_name_tells_codes_from_measurements():
+    codes, measures = ["ZIP", "storeCode", "class", "icd9", "room type"], ["lines_of_code", "grid"]
+    read = sp.structure.columns(dict.fromkeys([*codes, *measures], np.arange(300) % 30 / 2))
+    assert read == dict.fromkeys(codes, "discrete") | dict.fromkeys(measures, "continuous")
+    for name in ("userid", "ID_patient", "PatientID"):
+        with pytest.raises(sp.DataError, match="looks like an identifier"):
+            sp.structure.columns({name: np.arange(300) % 30})
+
+
+def test_a_few_dates_are_the_states_that_a_file_of_them_has(tmp_path):
+    days = pd.to_timedelta([1, 2, 1, None], "D")
+    frame = pd.DataFrame({"day": pd.Timestamp("2020-01-01") + days, "wait": days})
+    frame.to_csv(path := tmp_path / "cases.csv", index=False)
+    assert sp.learn(frame, []).mean_network() == sp.learn(path, []).mean_network()
 
 
 def test_a_stray_word_among_measurements_is_pointed_out():

@@ -147,6 +147,8 @@ def _distinct(cells: Column) -> _Distinct:
         return cells.codes, cells.words
     if not isinstance(cells, pa.Array | pa.ChunkedArray):
         positions, values = pd.factorize(cells)
+        if values.dtype.kind in "mM" and isinstance(values, np.ndarray):  # As pandas writes them.
+            return positions, [str(value).removesuffix(" 00:00:00") for value in pd.Index(values)]
         return positions, list(values)
     if isinstance(cells, pa.ChunkedArray):
         # Arrow cannot merge the dictionaries of several chunks if they hold a null.

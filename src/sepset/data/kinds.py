@@ -14,9 +14,19 @@ from sepset.model.variable import State, Variable
 
 _MOST_LEVELS = 20  # More whole numbers than these are a measurement.
 _STRAY_WORDS = 2  # So few among numbers are mistakes, which reading the rows will point out.
+_STRAY_CELLS = 0.05  # And so are any words that fill no more than this share of the cells.
 _GLANCE = 32  # These rows settle most columns of measurements.
-_NAMED_ID = re.compile(r"(^|[\W_])(?i:id)$|[a-z](Id|ID)$")
-_PADDED = re.compile(r"0\d")
+_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
+_ID_WORDS = {"id", "userid", "uuid", "guid"}
+_CODE_WORDS = {"code", "zip", "zipcode", "postcode", "icd", "class", "label", "category", "type"}
+_COUNTING_WORDS = {"of", "per", "in"}  # As in "lines of code" and "pupils per class".
+_PADDED = re.compile(r"0\d+")
+_DATE = re.compile(r"\d{4}-\d\d-\d\d|\d\d?[./-]\d\d?[./-]\d\d|\d+:\d\d|-?\d+ days?\b")
+_AMOUNT = re.compile(r"-?[$€£¥] ?-?\d[\d.,]*|-?\d[\d.,]*( ?[%$€£¥]| [^\d\s]{1,6})")
+_ORDERED_TEXT = {
+    _DATE.match: ("dates or times", "turn it into a number, or a part such as the month"),
+    _AMOUNT.fullmatch: ("amounts with a unit", "take the unit out of its cells"),
+}
 
 
 class Kinds(NamedTuple):
@@ -41,11 +51,14 @@ class _Enough(Exception):
 class KindSurvey(Survey):
     def __init__(self, name: str, declares_unordered: bool, discrete: bool) -> None:
         super().__init__(name, declares_unordered)
+        words = [word.lower() for word in _WORD.findall(name)] or [""]
+        self._called_id = not _ID_WORDS.isdisjoint((words[0], words[-1]))
+        self._called_code = words[-1] in _CODE_WORDS and _COUNTING_WORDS.isdisjoint(words)
         self._discrete, self._glanced, self._done = discrete, discrete, False
 
     def add(self, column: Column) -> None:
         with suppress(_Enough):
-            if not self._glanced and not self._declares(column):
+            if not self._glanced and not self._is_declared(column):
                 self._glanced = True
                 super().add(column[:_GLANCE])
                 self._done, column = _are_fractions(self._numbers()), column[_GLANCE:]
@@ -62,6 +75,8 @@ class KindSurvey(Survey):
             numbers = self._numbers()
             if _are_fractions(numbers):
                 return Quantity(self._name)
+            if not numbers:
+                self._refuse_ordered_text()
             if self._is_numbering(numbers) if numbers else self._is_naming():
                 return None
             if len(numbers) > _MOST_LEVELS or (numbers and self._hardly_repeats()):
@@ -87,14 +102,38 @@ class KindSurvey(Survey):
         """`variable` has seen to it."""
 
     def _numbers(self) -> list[float]:
-        """The distinct values, if all but a few are numbers."""
-        numbers = [number for value in self._counts for number in _number_in(value)]
-        words = len(self._counts) - len(numbers)
-        return numbers if words <= max(_STRAY_WORDS, (1 - MOSTLY) * len(numbers)) else []
+        """The distinct values, if all but a few are numbers, and they are no codes."""
+        found = {value: _number_in(value) for value in self._counts}
+        numbers = [own[0] for own in found.values() if own]
+        words = [value for value, own in found.items() if not own]
+        if not numbers or self._are_codes(numbers, words):
+            return []
+        rare = sum(map(self._counts.__getitem__, words)) <= _STRAY_CELLS * self._cells
+        few = len(words) <= max(_STRAY_WORDS, (1 - MOSTLY) * len(numbers))
+        return numbers if few or (rare and len(words) < len(numbers)) else []
+
+    def _are_codes(self, numbers: list[float], words: list[State]) -> bool:
+        """No measurement is written with a leading zero, as the postcode 02134 is."""
+        padded = any(_PADDED.fullmatch(str(word)) for word in words)
+        return self._called_code or (padded and not any(number % 1 for number in numbers))
+
+    def _refuse_ordered_text(self) -> None:
+        """As many states, they would lose their order, and any new value would be an error."""
+        if len(self._counts) > _MOST_LEVELS and not self._called_code:
+            for pattern, (kind, remedy) in _ORDERED_TEXT.items():
+                if sum(bool(pattern(str(v))) for v in self._counts) > MOSTLY * len(self._counts):
+                    raise DataError(
+                        f"column {self.summary} holds {kind}; {remedy}, or name it under `ignore` "
+                        "or `discrete`"
+                    )
+
+    @property
+    def _cells(self) -> int:
+        return sum(self._counts.values())
 
     def _hardly_repeats(self) -> bool:
         count = len(self._counts)
-        return count >= FEWEST_IDS and count > MOSTLY * sum(self._counts.values())
+        return count >= FEWEST_IDS and count > MOSTLY * self._cells
 
     def _is_numbering(self, numbers: list[float]) -> bool:
         crowded = max(numbers) - min(numbers) < 2 * len(numbers)
@@ -106,7 +145,7 @@ class KindSurvey(Survey):
 
     def _is_called_id(self) -> bool:
         many = len(self._counts) > _MOST_LEVELS or self._hardly_repeats()
-        return many and bool(_NAMED_ID.search(self._name))
+        return many and self._called_id
 
 
 def surveyed_variables(surveys: Mapping[str, KindSurvey], typed: bool) -> dict[str, Variable]:
@@ -130,4 +169,4 @@ def _number_in(value: State) -> list[float]:
     """None in True, or in a code such as 007."""
     if not isinstance(value, str):
         return [] if isinstance(value, bool) else [value]
-    return [] if value.isalpha() or _PADDED.match(value) else readings(value)[:1]
+    return [] if value[0].isalpha() or _PADDED.fullmatch(value) else readings(value)[:1]

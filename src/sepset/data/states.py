@@ -20,6 +20,7 @@ _MOST_FRACTIONS, _MOST_INTEGERS = 20, 100
 FEWEST_IDS, FEWEST_MEASUREMENTS = 10, 5  # Fewer values can all differ by chance.
 MOSTLY, MANY = 0.9, 50
 _PLAIN_INTEGER = re.compile(r"(0|-?[1-9]\d{0,17})(\.0+)?")
+_TEXT = (pa.string(), pa.large_string())
 
 AnySurvey = TypeVar("AnySurvey", bound="Survey")
 
@@ -78,7 +79,7 @@ class Survey:
             return
         if isinstance(column, pd.Categorical):
             self.declare(categories_of(column))
-        elif self._declares(column):
+        elif self._is_declared(column):
             for chunk in getattr(column, "chunks", [column]):
                 self.declare(distinct_values(chunk.dictionary, "")[1])
         else:
@@ -87,6 +88,9 @@ class Survey:
     def declare(self, categories: Sequence[Any]) -> None:
         self._categories.update(dict.fromkeys(categories))
         self._sorted = self._sorted and _in_order(categories) == list(categories)
+
+    def declares(self, category: str) -> bool:
+        return category in self._categories
 
     def absorb(self, later: "Survey") -> None:
         self._categories.update(later._categories)
@@ -105,16 +109,14 @@ class Survey:
         self._check_unambiguous(states)
         return states
 
-    def _declares(self, column: Column) -> bool:
+    def _is_declared(self, column: Column) -> bool:
         if not isinstance(column, pa.Array | pa.ChunkedArray):
             return isinstance(column, pd.Categorical)
         coded = pa.types.is_dictionary(column.type)
         return coded and (self._declares_unordered or column.type.ordered)
 
     def _count(self, column: Column) -> None:
-        positions, values = distinct_values(column, self._name)
-        counts = np.bincount(positions + 1, minlength=len(values) + 1)[1:].tolist()
-        for value, count in zip(values, counts, strict=True):
+        for value, count in _value_counts(column, self._name):
             if count and (state := as_state(value)) is not None and state not in GAP_WORDS:
                 self._tally(state, count)
         if isinstance(column, Coded) and sum(self._counts.values()) > 2 * MOST_STATES:
@@ -163,6 +165,14 @@ class Survey:
                     f"column {self._name!r} holds both {first!r} and {state!r}; list its states "
                     "under `states`, with one of them if they mean the same, or both if not"
                 )
+
+
+def _value_counts(column: Column, name: str) -> Iterable[tuple[object, int]]:
+    if isinstance(column, pa.Array | pa.ChunkedArray) and column.type in _TEXT:
+        return zip(*(part.to_pylist() for part in column.value_counts().flatten()), strict=True)
+    positions, values = distinct_values(column, name)
+    counts = np.bincount(positions + 1, minlength=len(values) + 1)[1:].tolist()
+    return zip(values, counts, strict=True)
 
 
 def _in_order(values: Iterable[Any]) -> list[Any] | None:

@@ -18,6 +18,7 @@ from sepset.model.spelling import as_number
 from sepset.model.variable import Variable, Variables
 
 _REMEMBERED_PIECES = 32  # Each is about 2 MB of text.
+_DASK_PLACEHOLDER = "__UNKNOWN_CATEGORIES__"  # An empty partition may have this category.
 
 
 def table_variables(
@@ -70,12 +71,10 @@ def _surveyed(
     partition: object,
 ) -> dict[str, KindSurvey]:
     source, _ = open_source(partition, known, None)
-    if source.rows == 0:  # Its categories may be a placeholder.
-        return {}
     positions = modelled_columns(source, known, names, left_out)
     surveys = {name: deepcopy(blank[name]) for name in positions if name in blank}
     fill_surveys(surveys, source, positions)
-    return surveys
+    return {name: own for name, own in surveys.items() if not own.declares(_DASK_PLACEHOLDER)}
 
 
 def declares_unordered(data: object) -> bool:
