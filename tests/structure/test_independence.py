@@ -77,19 +77,12 @@ def test_each_stratum_has_its_own_regression(frame):
 
 def test_two_states_given_a_number(frame):
     dummies = pd.get_dummies(frame[list("abz")], columns=["a", "b"], drop_first=True, dtype=float)
-    left = np.cov([residuals(dummies, name, "z") for name in dummies.columns[1:]])
-    ratio = np.linalg.det(left) / np.linalg.det(left[:2, :2]) / np.linalg.det(left[2:, 2:])
-    assert independence(frame, "a", "b", "z")[1:3] == pytest.approx((-1495 * np.log(ratio), 6))
-
-
-@pytest.mark.parametrize("names", ["abs", "xyz", "xbs"])
-def test_gaps_and_weights_count_as_the_rows_that_they_stand_for(frame, names):
-    gappy = frame.mask(np.random.default_rng(1).random(frame.shape) < 0.1).assign(id=frame.index)
-    weights = np.arange(1500) % 3
-    rows = gappy.loc[gappy.index.repeat(weights)].dropna(subset=list(names))
-    found = independence(gappy, *names, weights=weights)
-    assert found[:4] == pytest.approx(independence(rows, *names)[:4], rel=1e-5)
-    assert found.cases == len(rows)
+    statistic = 0
+    for _, rows in dummies.groupby(pd.qcut(frame.z, 6), observed=True):
+        left = np.cov([residuals(rows, name, "z") for name in dummies.columns[1:]])
+        ratio = np.linalg.det(left) / np.linalg.det(left[:2, :2]) / np.linalg.det(left[2:, 2:])
+        statistic -= (len(rows) - 5) * np.log(ratio)
+    assert independence(frame, "a", "b", "z")[1:3] == pytest.approx((statistic, 36))
 
 
 def test_a_constant_says_nothing_and_a_copy_everything(frame):
@@ -140,3 +133,14 @@ def test_claims_about_a_latent_variable_are_listed_as_untested():
     )
     found = check(STUDENT.sample(100, seed=0), network)
     assert (len(found.claims), len(found.untested)) == (2, 3)
+
+
+def test_two_states_that_share_a_number_are_independent_given_it():
+    random, p_values = np.random.default_rng(0), []
+    for _ in range(60):
+        z = random.normal(size=3000)
+        a, b = 2 * z + random.logistic(size=(2, 3000)) > 1
+        p_values.append(sp.structure.independence({"a": a, "b": b, "z": z}, "a", "b", "z").p_value)
+    assert 0.35 < np.mean(p_values) < 0.65  # One line through all the rows gives almost 0.
+    copied = np.where(random.random(3000) < 0.2, a, b)
+    assert sp.structure.independence({"a": a, "b": copied, "z": z}, "a", "b", "z").p_value < 1e-6

@@ -82,7 +82,9 @@ class Tester:
 
     def _of_lines(self, a: int, b: int, given: Sequence[int]) -> Outcome:
         sizes = self._rows.sizes
-        order, bounds = self._strata([*given, a, b], [other for other in given if sizes[other]])
+        # A state's chance is no line in a number, except within a narrow range of that.
+        cut = given if sizes[a] and sizes[b] else [other for other in given if sizes[other]]
+        order, bounds = self._strata([*given, a, b], cut)
         controls = [self._standard[other] for other in given if not sizes[other]]
         first, second = self._terms(a), self._terms(b)
         design = np.array([np.ones(len(self._rows.weights)), *controls, *first, *second])
@@ -104,11 +106,22 @@ class Tester:
             if count > len(seen):
                 distinct, strata = np.unique(strata, return_inverse=True)
                 count = len(distinct)
-            strata = strata * self._rows.sizes[column] + columns[column][seen]
-            count *= self._rows.sizes[column]
+            codes, size = self._levels(column, seen, given)
+            strata, count = strata * size + codes, count * size
         order = np.argsort(strata.astype(np.min_scalar_type(count)), kind="stable")
         starts = np.flatnonzero(np.diff(strata[order], prepend=-1))
         return seen[order], np.append(starts, len(seen))
+
+    def _levels(self, column: int, seen: Ints, given: Sequence[int]) -> tuple[Ints, int]:
+        """A column's states, or ranges of its numbers that hold equally many cases."""
+        values, sizes = self._rows.columns[column][seen], self._rows.sizes
+        if sizes[column] or not len(seen):
+            return values.astype(np.int64), sizes[column] or 1
+        weights, continuous = self._rows.weights[seen], sum(not sizes[other] for other in given)
+        ranges = min(weights.sum() ** (1 / 3) / 2, len(seen)) ** (1 / continuous)
+        shares = np.arange(1, (count := max(round(ranges), 1)) + 1) / count
+        ends = np.quantile(values, shares, weights=weights, method="inverted_cdf")
+        return np.searchsorted(ends, values), len(ends)
 
     @cached_property
     def _coded(self) -> Coded:
