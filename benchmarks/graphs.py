@@ -1,7 +1,7 @@
 """How good learned graphs are, on the Sachs data, for a target and with gaps; and their checks."""
 
 import re
-from itertools import product
+from itertools import accumulate, product
 
 import numpy as np
 import pandas as pd
@@ -19,6 +19,7 @@ def quality(workloads):
     _sachs()
     _soybean()
     _false_alarms()
+    _few_rows()
     for workload in workloads:
         _gaps(workload)
 
@@ -61,6 +62,32 @@ def _false_alarms():
     ]
     for test in ("williams", "g", "pearson"):
         table.add(test, sum(bool(sp.structure.check(*own, test=test).rejected) for own in samples))
+
+
+def _few_rows():
+    headings = (
+        "rows",
+        "noise",
+        "by BIC alone",
+        "chain, true",
+        "false",
+        "by BIC alone, true",
+        "false",
+    )
+    table = Table("Edges found among 30 continuous columns", *headings)
+    for count in (10, 20, 50, 150):
+        noise = np.random.default_rng(0).normal(size=(30, count))
+        chain = list(accumulate(noise, lambda before, own: 0.7 * (before + own)))
+        cells = [len(_steps(noise, score)) for score in (None, "bic")]
+        for steps in (_steps(chain, score) for score in (None, "bic")):
+            cells += [steps.count(1), len(steps) - steps.count(1)]
+        table.add(count, *cells)
+
+
+def _steps(columns, score):
+    """How far apart each edge's columns are."""
+    found = sp.structure.search(dict(enumerate(columns)), score=score, seed=0)
+    return [abs(int(a) - int(b)) for a, b in found.graph.edges]
 
 
 def _gaps(workload):

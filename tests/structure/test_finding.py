@@ -11,7 +11,7 @@ import pytest
 from scipy.special import gammaln, xlogy
 
 import sepset as sp
-from sepset.learning.structure.filling import Filling
+from sepset.learning.structure.filling import Filling, _fitted, mean_model
 from sepset.learning.structure.rows import read_rows
 from sepset.model.mixed import MixedModel
 from sepset.structure import Knowledge, compare, search
@@ -92,6 +92,24 @@ def test_knowledge_is_kept(rows, method):
     found = search(rows, method, seed=0, knowledge=known)
     assert {("SAT", "Difficulty"), ("Letter", "Grade")} <= set(found.equivalence_class.directed)
     assert not set(found.graph.edges) & {*known.forbidden, ("SAT", "Letter")}
+
+
+@pytest.mark.parametrize("share", [0, 0.05])
+def test_few_rows_give_few_false_edges(share):
+    noise = pd.DataFrame(np.random.default_rng(0).normal(size=(12, 16))).add_prefix("x")
+    table, known = noise.assign(y=noise.x0 + noise.x1 / 20), Knowledge(required=[("x2", "x3")])
+    found = search(blanked(table, share), "hill-climbing", seed=0, knowledge=known)
+    assert {frozenset(("x0", "y")), frozenset(("x2", "x3"))} <= set(
+        map(frozenset, found.graph.edges)
+    )
+    assert len(found.graph.edges) <= 5
+
+
+def test_a_stated_score_decides_alone_however_few_the_rows():
+    table = pd.DataFrame(np.random.default_rng(0).random((10, 20)) < 0.5).add_prefix("x")
+    guarded, plain = search(table, "tabu"), search(table, "tabu", "bic")
+    assert len(guarded.graph.edges) <= 3 < 15 <= len(plain.graph.edges)
+    assert guarded.score == pytest.approx(sp.structure.score(table, guarded.graph))
 
 
 def test_a_cap_and_a_start(rows):
@@ -176,7 +194,8 @@ def test_gaps_are_drawn_from_their_exact_distribution(network, case):
     table |= {name: [*table[name][1:], 20.0] for name in numbers}
     rows = read_rows(table, (), states=states, continuous=numbers)
     filling = Filling(rows, np.random.default_rng(0))
-    filling.redraw(MixedModel(network.nodes), sweeps=40)
+    numbers = MixedModel(network.nodes).conditionals
+    filling.redraw({node.name: (node.parents, numbers[node.name]) for node in network.nodes}, 40)
     drawn = filling.rows.table()
     for name, belief in network.marginals(case).items():
         if name in states:
@@ -185,6 +204,23 @@ def test_gaps_are_drawn_from_their_exact_distribution(network, case):
         elif name not in case:
             moments = (drawn[name].mean(), drawn[name].std())
             assert moments == pytest.approx((belief.mean, belief.sd), rel=0.03)
+
+
+def test_gaps_are_filled_from_the_mean_numbers(readings):
+    table = read_rows(readings.assign(Noise=readings.Heat > 33), ())
+    graph = table.flags([*MACHINE.graph.edges, ("Bearing", "Noise")])
+    fitted, expected = _fitted(table, graph), mean_model(table, graph).conditionals
+    assert fitted["Noise"][1] == pytest.approx(expected["Noise"])
+    assert fitted["Heat"][1].coefficients == pytest.approx(expected["Heat"].coefficients)
+
+
+def test_only_the_sampler_needs_an_extra(readings, monkeypatch):
+    monkeypatch.setitem(sys.modules, "numpyro", None)
+    gappy = readings[:200].assign(Heat=blanked(readings.Heat, 0.2))
+    options = {"search": "naive", "target": "Bearing"}
+    assert sp.learn(gappy, **options).diagnostics.method == "exact"
+    with pytest.raises(sp.SepsetError, match=r"with gaps .*install .*\[continuous\]"):
+        sp.learn(gappy, **options, knowledge=Knowledge(required=[("Heat", "Meter")]))
 
 
 def test_scores_by_name():

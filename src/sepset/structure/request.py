@@ -64,7 +64,8 @@ class Request:
             raise DataError(f"a regression needs a continuous target, and {self.target!r} is not")
         # BIC would prune most of a tree, and leave little more than naive Bayes.
         score = self.score or Score("loglik" if method == "tan" else "bic")
-        return Finder(method, score, self.knowledge.constraints(rows), target, self.alpha)
+        guarded = self.score is None and method != "tan"
+        return Finder(method, score, self.knowledge.constraints(rows), target, self.alpha, guarded)
 
     def random(self, *purpose: int) -> np.random.Generator:
         return np.random.default_rng([*self.entropy, 2, *purpose])

@@ -27,8 +27,9 @@ def search(
 
     `method` is "order", "tabu", "hill-climbing", "chow-liu" or "pc", or for a `target` "naive",
     "tan" or "regression". By default it is "order", or the one that best predicts the `target` in
-    cross-validation. `score` is "bic", "bdeu" or an `sp.BDeu`; `alpha` is for "pc". A long search
-    shows its progress on a terminal, unless `progress` says otherwise.
+    cross-validation. `score` is "bic", "bdeu" or an `sp.BDeu`; `alpha` is for "pc". With no `score`
+    and few rows, edges must also pass a test. A long search shows its progress on a terminal,
+    unless `progress` says otherwise.
     """
     request = Request.of(method, score, seed, target, knowledge, alpha)
     return searched(read_rows(data, request.names, **reading), request, progress)

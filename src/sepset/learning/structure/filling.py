@@ -5,8 +5,9 @@ so no graph that a search passes through is too dense for it.
 """
 
 import math
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,31 +15,58 @@ from numpy.typing import NDArray
 from sepset.arrays import Flags, Floats, Ints
 from sepset.data.observed import present
 from sepset.errors import TooLarge
+from sepset.graph import DirectedGraph
 from sepset.learning.blank import blank_nodes
 from sepset.learning.mixed import conjugate
 from sepset.learning.mixed.export import fixed_node
 from sepset.learning.structure.rows import Rows
-from sepset.limits import current_limits, readable_bytes
+from sepset.limits import checkpoint, current_limits, readable_bytes
 from sepset.model.gaussian import Lines
 from sepset.model.mixed import MixedModel
-from sepset.model.priors import Dirichlet, Prior
+from sepset.model.priors import Dirichlet
 
-FLAT = Dirichlet(1.0)
+Fitted: TypeAlias = tuple[Sequence[str], Floats | Lines]
+"""A node's parents, and its table or its regressions."""
 
 _ENOUGH_COPIES, _MOST_COPIES = 20_000, 16  # In all, and of one case.
 _BYTES_A_CELL = 24
-_SWEEPS = 2  # Between two fits.
 _FITS = 12  # For a graph that stays as it is.
 _BLOCK_CELLS = 2**18  # Rows × states that are weighed at once.
 
 
-def mean_model(rows: Rows, graph: Flags, prior: Prior = FLAT) -> MixedModel:
-    """The posterior's mean numbers, given rows with no gaps."""
-    observed, named = rows.observed(), rows.graph(graph)
-    model = MixedModel(blank_nodes((rows.variables[name] for name in rows.nodes), named, prior))
+def mean_model(rows: Rows, graph: Flags, names: Sequence[str] = ()) -> MixedModel:
+    """The posterior's mean numbers, given rows with no gaps. `names` picks a part of the graph."""
+    names, observed = names or rows.nodes, rows.observed()
+    named = DirectedGraph({name: _parents(rows, graph, name) for name in names})
+    model = MixedModel(blank_nodes((rows.variables[name] for name in names), named, Dirichlet(1.0)))
     model = conjugate.with_scaled_priors(model, observed)
-    model = model.with_nodes(conjugate.updated(model, name, observed) for name in rows.nodes)
-    return model.with_nodes(fixed_node(model, name, {}) for name in rows.nodes)
+    model = model.with_nodes(conjugate.updated(model, name, observed) for name in names)
+    return model.with_nodes(fixed_node(model, name, {}) for name in names)
+
+
+def _fitted(rows: Rows, graph: Flags) -> dict[str, Fitted]:
+    """The numbers of `mean_model`. Tables are counted here, since a model is slow to build."""
+    names, continuous = rows.variables.names, np.equal(rows.sizes, 0)
+    lines = graph & continuous
+    needed = [names[number] for number in np.flatnonzero(continuous | lines.any(axis=1))]
+    conditionals = mean_model(rows, lines, needed).conditionals if needed else {}
+    fitted: dict[str, Fitted] = {}
+    for name, size in zip(names, rows.sizes, strict=True):
+        parents = _parents(rows, graph, name)
+        fitted[name] = parents, _mean_table(rows, [*parents, name]) if size else conditionals[name]
+    return fitted
+
+
+def _parents(rows: Rows, graph: Flags, name: str) -> list[str]:
+    return [rows.variables.names[parent] for parent in np.flatnonzero(graph[:, rows.number(name)])]
+
+
+def _mean_table(rows: Rows, family: list[str]) -> Floats:
+    members = list(map(rows.number, family))
+    shape = [rows.sizes[member] for member in members]
+    cells = np.ravel_multi_index([rows.columns[member] for member in members], shape)
+    counts = np.bincount(cells, rows.weights, math.prod(shape)).reshape(shape) + 1
+    return np.asarray(counts / counts.sum(axis=-1, keepdims=True))
 
 
 def filled(rows: Rows, graph: Flags, random: np.random.Generator) -> Rows:
@@ -70,18 +98,21 @@ class Filling:
 
     def renew(self, graph: Flags) -> None:
         """One step of EM."""
-        self.redraw(mean_model(replace(self._rows, columns=self._columns), graph), _SWEEPS)
+        self.redraw(_fitted(replace(self._rows, columns=self._columns), graph))
 
-    def redraw(self, model: MixedModel, sweeps: int) -> None:
-        variables = self._rows.variables
-        families = {name: _Family(model, name, self._rows, self._columns) for name in variables}
-        for name in variables.names * sweeps:
-            number, size = variables.position(name), len(variables[name].states)
-            around = [families[member] for member in (name, *model.graph.children(name))]
+    def redraw(self, fitted: Mapping[str, Fitted], sweeps: int = 1) -> None:
+        around: list[list[_Family]] = [[] for _ in self._columns]
+        for name, (parents, own) in fitted.items():
+            members = [self._rows.number(member) for member in (*parents, name)]
+            family = _Family(members, own, self._rows.sizes, self._columns)
+            for member in members:
+                around[member].append(family)
+        for number, size in [*enumerate(self._rows.sizes)] * sweeps:
             every, step = self._gaps[number], _BLOCK_CELLS // (size + 1) + 1
             for gaps in (every[start : start + step] for start in range(0, len(every), step)):
+                checkpoint()
                 draw = self._states if size else self._numbers
-                self._columns[number][gaps] = draw(number, around, gaps)
+                self._columns[number][gaps] = draw(number, around[number], gaps)
 
     def _states(self, column: int, around: list["_Family"], rows: Ints) -> Ints:
         logs = np.sum([family.by_state(column, rows) for family in around], axis=0)
@@ -100,13 +131,12 @@ class _Family:
     """One node's distribution, as flat arrays over the combinations of its discrete members."""
 
     def __init__(
-        self, model: MixedModel, name: str, rows: Rows, columns: list[NDArray[Any]]
+        self, members: list[int], own: Floats | Lines, sizes: list[int], columns: list[NDArray[Any]]
     ) -> None:
-        members = [rows.number(member) for member in (*model.node(name).parents, name)]
-        self._columns, self._sizes = columns, rows.sizes
-        self._discrete = [member for member in members if rows.sizes[member]]
-        self._continuous = [member for member in members if not rows.sizes[member]]
-        if isinstance(own := model.conditionals[name], Lines):
+        self._columns, self._sizes = columns, sizes
+        self._discrete = [member for member in members if sizes[member]]
+        self._continuous = [member for member in members if not sizes[member]]
+        if isinstance(own, Lines):
             # The miss over the sd is the first term, plus the others times the continuous members.
             terms = np.append(-own.coefficients, np.ones((*own.sd.shape, 1)), axis=-1)
             self._terms = (terms / own.sd[..., None]).reshape(own.sd.size, -1).T.copy()
@@ -117,10 +147,11 @@ class _Family:
     def by_state(self, column: int, rows: Ints) -> Floats:
         """(states, rows) The log probability or density, with `column` in each state."""
         later = self._discrete[self._discrete.index(column) + 1 :]
-        steps = np.arange(self._sizes[column])[:, None] - self._columns[column][rows]
-        cells = self._cells(rows) + steps * math.prod(self._sizes[member] for member in later)
-        squares = self._misses(cells, rows) ** 2 if self._continuous else 0
-        return np.asarray(self._logs[cells] - squares / 2)
+        stride = math.prod(self._sizes[member] for member in later)
+        first = self._cells(rows) - stride * self._columns[column][rows]
+        cells = first + stride * np.arange(self._sizes[column])[:, None]
+        logs: Floats = self._logs[cells]
+        return logs - self._misses(cells, rows) ** 2 / 2 if self._continuous else logs
 
     def miss(self, column: int, rows: Ints) -> tuple[Floats, Floats]:
         """The standardised miss, and its slope in a continuous column."""

@@ -11,6 +11,7 @@ from sepset.graph.pattern import Pattern
 from sepset.learning.structure.problem import Constraints, Found, Score
 from sepset.learning.structure.rows import Rows
 from sepset.learning.structure.searches import find_graph
+from sepset.learning.structure.thinning import capped, starved, thinned
 from sepset.progress import Report, part_of, unreported
 
 METHODS = ("order", "tabu", "hill-climbing", "chow-liu", "pc", "naive", "tan", "regression")
@@ -35,6 +36,8 @@ class Finder:
     """Its `required` and `forbidden` are always arrays."""
     target: int | None = None
     alpha: float = USUAL_ALPHA
+    guarded: bool = False
+    """Whether a table with few rows gets a cap on parents, and loses its doubtful edges."""
 
     def find(self, rows: Rows, random: np.random.Generator, report: Report = unreported) -> Learned:
         if self.method == "naive":
@@ -68,7 +71,12 @@ class Finder:
         method = "order" if self.method == "regression" else self.method
         progress = None if report is unreported else lambda share, _: report(share)
         target = self.target if method == "tan" else None
-        return find_graph(rows.coded(), method, self.score, constraints, random, progress, target)  # type: ignore[arg-type]
+        table = rows.coded()
+        guarded = self.guarded and starved(table).any()
+        constraints = capped(table, constraints) if guarded else constraints
+        found = find_graph(table, method, self.score, constraints, random, progress, target)  # type: ignore[arg-type]
+        assert constraints.required is not None
+        return thinned(table, found.graph, constraints.required, self.score) if guarded else found
 
     def _by_em(
         self, rows: Rows, constraints: Constraints, random: np.random.Generator, report: Report
