@@ -222,8 +222,10 @@ def test_the_kind_of_a_column(column, kind, tmp_path):
 
 def test_a_name_tells_codes_from_measurements():
     codes, measures = ["ZIP", "storeCode", "class", "icd9", "room type"], ["lines_of_code", "grid"]
-    read = sp.structure.columns(dict.fromkeys([*codes, *measures], np.arange(300) % 30 / 2))
+    read = sp.structure.columns(dict.fromkeys([*codes, *measures], np.arange(300) % 30))
     assert read == dict.fromkeys(codes, "discrete") | dict.fromkeys(measures, "continuous")
+    read = sp.structure.columns(dict.fromkeys(["icd9", "label"], np.arange(300) % 30 / 2))
+    assert read == {"icd9": "discrete", "label": "continuous"}
     for name in ("userid", "ID_patient", "PatientID"):
         with pytest.raises(sp.DataError, match="looks like an identifier"):
             sp.structure.columns({name: np.arange(300) % 30})

@@ -18,7 +18,8 @@ _STRAY_CELLS = 0.05  # And so are any words that fill no more than this share of
 _GLANCE = 32  # These rows settle most columns of measurements.
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _ID_WORDS = {"id", "userid", "uuid", "guid"}
-_CODE_WORDS = {"code", "zip", "zipcode", "postcode", "icd", "class", "label", "category", "type"}
+_DOTTED_WORDS = {"code", "icd"}  # Such codes may look like fractions, as 250.01 does.
+_CODE_WORDS = {*_DOTTED_WORDS, "zip", "zipcode", "postcode", "class", "label", "category", "type"}
 _COUNTING_WORDS = {"of", "per", "in"}  # As in "lines of code" and "pupils per class".
 _PADDED = re.compile(r"0\d+")
 _DATE = re.compile(r"\d{4}-\d\d-\d\d|\d\d?[./-]\d\d?[./-]\d\d|\d+:\d\d|-?\d+ days?\b")
@@ -53,7 +54,7 @@ class KindSurvey(Survey):
         super().__init__(name, declares_unordered)
         words = [word.lower() for word in _WORD.findall(name)] or [""]
         self._called_id = not _ID_WORDS.isdisjoint((words[0], words[-1]))
-        self._called_code = words[-1] in _CODE_WORDS and _COUNTING_WORDS.isdisjoint(words)
+        self._noun = words[-1] if _COUNTING_WORDS.isdisjoint(words) else ""
         self._discrete, self._glanced, self._done = discrete, discrete, False
 
     def add(self, column: Column) -> None:
@@ -114,12 +115,13 @@ class KindSurvey(Survey):
 
     def _are_codes(self, numbers: list[float], words: list[State]) -> bool:
         """No measurement is written with a leading zero, as the postcode 02134 is."""
-        padded = any(_PADDED.fullmatch(str(word)) for word in words)
-        return self._called_code or (padded and not any(number % 1 for number in numbers))
+        if any(number % 1 for number in numbers):
+            return self._noun in _DOTTED_WORDS
+        return self._noun in _CODE_WORDS or any(_PADDED.fullmatch(str(word)) for word in words)
 
     def _refuse_ordered_text(self) -> None:
         """As many states, they would lose their order, and any new value would be an error."""
-        if len(self._counts) > _MOST_LEVELS and not self._called_code:
+        if len(self._counts) > _MOST_LEVELS and self._noun not in _CODE_WORDS:
             for pattern, (kind, remedy) in _ORDERED_TEXT.items():
                 if sum(bool(pattern(str(v))) for v in self._counts) > MOSTLY * len(self._counts):
                     raise DataError(
