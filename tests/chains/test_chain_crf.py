@@ -104,7 +104,7 @@ def test_wikigold_gets_the_baseline_score(data):
     assert entity_scores(test.tags, crf.predict(test.features())).f1 > 0.538
 
 
-@pytest.mark.parametrize("given", [{}, {1: "other"}, {0: {"verb", "other"}, 2: "noun"}], ids=str)
+@pytest.mark.parametrize("given", [{}, {1: "other"}, {0: {"verb", "other"}, 2: "noun"}])
 def test_answers_match_enumeration_and_the_general_engine(crf, joint, given):
     allowed = {t: fixed if isinstance(fixed, set) else {fixed} for t, fixed in given.items()}
     kept = {path: p for path, p in joint.items() if all(path[t] in s for t, s in allowed.items())}
