@@ -44,17 +44,20 @@ def test_a_signal_leaves_no_unfinished_file(tmp_path, name):
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="Windows has no such signals")
-def test_a_signal_that_arrives_in_a_finaliser_still_ends_the_command():
-    script = """
-import signal, time, sepset.cli.app
+@pytest.mark.parametrize("name", ["SIGTERM", "SIGINT"])
+def test_a_signal_that_arrives_in_a_finaliser_still_ends_the_command(name):
+    script = f"""
+import signal, time, sepset.cli.options
+signal.signal(signal.SIGINT, signal.default_int_handler)  # A shell's & ignores it.
 class Finalised:
     def __del__(self):
-        signal.raise_signal(signal.SIGTERM)
-def run(_):
+        signal.raise_signal(signal.{name})
+def load_model(_):
     Finalised()
     for _ in range(1000):
         time.sleep(0.01)
-sepset.cli.app.run = run
+sepset.cli.options.load_model = load_model
 sepset.cli.main()
 """
-    assert subprocess.run([sys.executable, "-c", script]).returncode == 128 + signal.SIGTERM
+    done = subprocess.run([sys.executable, "-c", script, "convert", "a", "b"], capture_output=True)
+    assert (done.returncode, done.stderr) == (128 + getattr(signal, name), b"")

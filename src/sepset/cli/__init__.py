@@ -40,7 +40,11 @@ def _exit_cleanly(number: int, _: FrameType | None) -> NoReturn:
 
 def _exit_again(lost: "sys.UnraisableHookArgs") -> None:
     """An exit is lost if its signal arrives in a finaliser or a callback from the compiler."""
-    if isinstance(lost.exc_value, SystemExit) and isinstance(status := lost.exc_value.code, int):
-        threading.Timer(0.05, signal.raise_signal, [status - 128]).start()
+    if isinstance(lost.exc_value, KeyboardInterrupt):
+        number: int = signal.SIGINT
+    elif isinstance(lost.exc_value, SystemExit) and isinstance(status := lost.exc_value.code, int):
+        number = status - 128
     else:
         sys.__unraisablehook__(lost)
+        return
+    threading.Timer(0.05, signal.raise_signal, [number]).start()
