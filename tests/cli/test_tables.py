@@ -160,3 +160,9 @@ def test_a_file_with_no_header(sepset):
     answers = pd.read_csv(io.StringIO(out), dtype={"id, old": str})
     assert answers["id, old"].tolist() == ["007", "008"]
     assert answers["Letter=weak"].tolist() == pytest.approx([0.99, 0.1])
+
+
+def test_a_state_that_no_table_can_hold_is_one_line(sepset, bundle):
+    bundle(sp.Table("a", ["x\udce9", "y"], [0.5, 0.5]))
+    assert r"'x\udce9' is not UTF-8 text" in sepset("sample custom -n 3 -o a.csv").error()
+    assert not Path("a.csv").exists()

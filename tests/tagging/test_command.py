@@ -7,6 +7,7 @@ import pytest
 from tagging.corpus import as_conll, document, documents
 
 import sepset as sp
+from sepset.estimators import EntityTagger
 
 TEXT = "We hope.\r\nWe flew to Zürich from New York.\r\n"
 
@@ -30,6 +31,12 @@ def test_train(run):
     assert report == run("info new.sepset --json").json() | sizes
     assert (sp.load("new.sepset").c2, sp.load("new.sepset").link_weights_.shape) == (0.1, (3,))
     assert "LOC, PER\n" in run("tag train a.conll -o new.sepset").out
+
+
+def test_a_type_with_a_lone_surrogate_is_written_with_an_escape(sepset):
+    EntityTagger().fit(["Ada flew"] * 4, [[(0, 3, "P\udce9")]] * 4).save("m.sepset")
+    (row,) = rows(sepset("tag apply m.sepset --text", "Ada flew"))
+    assert row["type"] == r"P\udce9"
 
 
 def test_evaluate(run):

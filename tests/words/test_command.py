@@ -237,6 +237,13 @@ def test_bad_arguments(sepset, model, arguments, message):
     assert message in sepset(f"classify {arguments}").error()
 
 
+def test_a_class_with_a_lone_surrogate_is_written_with_an_escape(sepset):
+    TextClassifier().fit(["win", "lunch"], ["sp\udce9m", "ham"]).save("m.sepset")
+    (row,) = records(sepset("classify apply m.sepset --text win"))
+    assert row["prediction"] == r"sp\udce9m"
+    assert float(row[r"label=sp\udce9m"]) == pytest.approx(2 / 3)
+
+
 def test_a_network_command_refuses_a_classifier(sepset, model):
     assert "TextClassifier, which is no network" in sepset("query m.sepset").error()
 

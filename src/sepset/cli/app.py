@@ -64,7 +64,7 @@ def run(arguments: Sequence[str]) -> int:
         return INTERRUPTED
     except BrokenPipeError:
         return CLOSED_PIPE
-    except (typer.TyperException, SepsetError, OSError, MemoryError) as error:
+    except (typer.TyperException, SepsetError, OSError, MemoryError, UnicodeEncodeError) as error:
         notify(f"error: {_reason(error)}")
         return error.exit_code if isinstance(error, typer.TyperException) else BAD_INPUT
     return 0
@@ -91,6 +91,8 @@ def _reason(error: Exception) -> str:
         return error.format_message()
     if isinstance(error, MemoryError):
         return "the machine ran out of memory; try a lower --memory or fewer --threads"
+    if isinstance(error, UnicodeEncodeError):
+        return f"{error.object!a:.60} is not {error.encoding.upper()} text; rename it"
     if isinstance(error, OSError) and error.filename:
         return f"{error.filename}: {error.strerror}"
     return str(error).replace("`with_new_groups()`", "--new-groups")

@@ -6,9 +6,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from typing import Any, NamedTuple
 
+import numpy as np
 import pyarrow as pa
 
-from sepset.cli.printing import finite
+from sepset.cli.printing import encodable, finite
 from sepset.errors import DataError
 from sepset.estimators.words.classifier import TextClassifier
 from sepset.estimators.words.explanation import WordExplanation
@@ -60,11 +61,13 @@ class Request(NamedTuple):
         return pa.table(list(columns), names=list(names))
 
     def _answers(self, texts: Any) -> Iterator[tuple[str, Any]]:
-        model, classes = self.model, self.model.classes_.tolist()
+        model, classes = self.model, self.model.classes_
+        if isinstance(classes[0], str):
+            classes = np.array(list(map(encodable, classes)), object)
         probs = model.predict_proba(texts)
-        yield "prediction", pa.array(model.classes_).take(probs.argmax(axis=1))
+        yield "prediction", pa.array(classes).take(probs.argmax(axis=1))
         ends = () if self.level is None else model.credible_interval(texts, self.level)
-        for place, label in enumerate(classes):
+        for place, label in enumerate(classes.tolist()):
             for suffix, array in zip(("", " low", " high"), (probs, *ends), strict=False):
                 yield f"{self.label}={label}{suffix}", array[:, place]
         if self.level is not None:

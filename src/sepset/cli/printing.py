@@ -39,7 +39,11 @@ def printable(text: str) -> str:
     """Text with escapes in place of what would control the terminal or cannot be encoded."""
     if not text.isprintable():
         text = "".join(mark if mark.isprintable() else ascii(mark)[1:-1] for mark in text)
-    encoding = sys.stdout.encoding or "utf-8"
+    return encodable(text, sys.stdout.encoding or "utf-8")
+
+
+def encodable(text: str, encoding: str = "utf-8") -> str:
+    """With escapes for what the encoding lacks. UTF-8 lacks only lone surrogates."""
     return text.encode(encoding, "backslashreplace").decode(encoding)
 
 

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import pyarrow as pa
 
+from sepset.cli.printing import encodable
 from sepset.errors import DataError
 from sepset.estimators.entity_tagger import Entities, EntityTagger
 from sepset.text.conll import Document, read_conll, text_file
@@ -42,7 +43,7 @@ def documents(
         yield Input(None, number, _checked(text))
     for path in files:
         source = Path("/dev/stdin") if str(path) == "-" else path
-        name = str(path).encode(errors="backslashreplace").decode()
+        name = encodable(str(path))
         for number, content in enumerate(_contents(source, lines, conll, token_column)):
             yield Input(name, number, content)
 
@@ -72,6 +73,7 @@ def report(source: Input, entities: Entities) -> dict[str, Any]:
 def table(batch: list[tuple[Input, Entities]]) -> pa.Table:
     rows = [
         {"file": file, "document": document, **entity._asdict(), "method": entities.method}
+        | {"type": encodable(entity.type)}
         for (file, document, _), entities in batch
         for entity in entities
     ]
