@@ -15,7 +15,17 @@ def import_extra(module: str, extra: str, purpose: str) -> ModuleType:
     try:
         return import_module(module)
     except ModuleNotFoundError as error:
-        raise MissingExtra(
-            f"{purpose} needs {error.name or module}; "
-            f'install it from sepset\'s folder with: pip install ".[{extra}]"'
-        ) from None
+        raise missing_extra(error.name or module, extra, purpose) from None
+
+
+def missing_extra(module: str, extra: str, purpose: str) -> MissingExtra:
+    """The command names the libraries, so it works in any folder and keeps the compiled kernels."""
+    from importlib.metadata import PackageNotFoundError, requires
+
+    try:
+        declared = [line.partition(";") for line in requires("sepset") or ()]
+    except PackageNotFoundError:
+        declared = []
+    needed = [name for name, _, marker in declared if f"extra == '{extra}'" in marker]
+    listed = " ".join(f'"{name}"' for name in needed or [f".[{extra}]"])
+    return MissingExtra(f"{purpose} needs {module}, from the {extra} extra: pip install {listed}")

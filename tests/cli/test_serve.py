@@ -86,6 +86,8 @@ def test_bad_arguments_stop_it_before_it_serves(sepset, bundle, monkeypatch, arg
     assert cause in sepset(f"serve {arguments} --port 0").error()
 
 
-def test_without_the_extra_it_says_what_to_install(sepset, monkeypatch):
-    monkeypatch.setitem(sys.modules, "uvicorn", None)
-    assert 'pip install ".[web]"' in sepset("serve student").error()
+@pytest.mark.parametrize("module", ["uvicorn", "pygraphviz"])
+def test_without_the_extra_it_says_what_to_install(sepset, monkeypatch, module):
+    monkeypatch.delattr("sepset.web.server.Server")
+    monkeypatch.setitem(sys.modules, module, None)
+    assert 'web extra: pip install "fastapi' in sepset("serve student").error()

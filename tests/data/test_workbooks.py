@@ -96,7 +96,7 @@ def test_sheets_that_are_refused(saved, content, message):
 
 def test_without_the_extra(saved, monkeypatch):
     monkeypatch.setitem(sys.modules, "openpyxl", None)
-    with pytest.raises(SepsetError, match=r'pip install "\.\[xlsx\]"'):
+    with pytest.raises(SepsetError, match='xlsx extra: pip install "openpyxl'):
         coded(saved(workbook(ROWS), "a.xlsx"))
 
 

@@ -58,7 +58,7 @@ def test_no_gpu(tmp_path):
 @pytest.mark.parametrize("verb", VERBS)
 def test_no_extra(verb, monkeypatch):
     monkeypatch.setitem(sys.modules, "numba_cuda", None)
-    with pytest.raises(sp.SepsetError, match=r'pip install "\.\[cuda\]"$'):
+    with pytest.raises(sp.SepsetError, match='cuda extra: pip install "numba-cuda'):
         verb("cuda")
 
 

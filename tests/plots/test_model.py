@@ -125,4 +125,4 @@ def test_matplotlib_is_needed_only_to_draw():
     )
     run = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert run.stdout == "imported\n"
-    assert 'pip install ".[plot]"' in run.stderr
+    assert 'plot extra: pip install "matplotlib' in run.stderr

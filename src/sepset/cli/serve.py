@@ -39,7 +39,7 @@ def serve(
     seconds: options.Seconds = None,
 ) -> None:
     """Open a page for diagnosis with a model, and serve its JSON API."""
-    for module in ("fastapi", "uvicorn"):
+    for module in ("fastapi", "pygraphviz", "uvicorn"):
         import_extra(module, "web", "sepset serve")
     from sepset.web import server
     from sepset.web.guard import checked_hosts

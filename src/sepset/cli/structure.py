@@ -28,6 +28,18 @@ def _doubting(flag: str, metavar: str | None, words: str, **more: Any) -> Any:
     return typer.Option(flag, metavar=metavar, help=words, rich_help_panel="The graph", **more)
 
 
+def _drawable(picture: Path | None) -> Path | None:
+    """The picture is drawn last, when a missing library would waste the fit."""
+    if picture is not None:
+        from sepset.plots.graphviz import layout_library
+        from sepset.plots.raster import painting_library
+
+        layout_library()
+        if picture.suffix.lower() == ".png":
+            painting_library()
+    return picture
+
+
 Target = Annotated[
     str | None,
     typer.Option(
@@ -78,7 +90,13 @@ Compare = Annotated[
 ]
 Picture = Annotated[
     Path | None,
-    _doubting("--picture", "FILE", "Its equivalence class, as .svg or .png.", readable=False),
+    _doubting(
+        "--picture",
+        "FILE",
+        "Its equivalence class, as .svg or .png.",
+        readable=False,
+        callback=_drawable,
+    ),
 ]
 Discrete = Annotated[
     list[str] | None, typer.Option(metavar="COLUMN", help="Read its values as states.")

@@ -4,6 +4,7 @@ from importlib.util import find_spec
 from typing import Literal, TypeAlias
 
 from sepset.errors import DataError, SepsetError
+from sepset.extras import missing_extra
 
 Device: TypeAlias = Literal["cpu", "cuda"]
 
@@ -14,7 +15,7 @@ def check_device(device: Device) -> None:
     if device == "cpu":
         return
     if find_spec("numba_cuda") is None:
-        raise SepsetError('''device 'cuda' needs the cuda extra: pip install ".[cuda]"''')
+        raise missing_extra("numba_cuda", "cuda", "device 'cuda'")
     from numba import cuda
 
     if not cuda.is_available():

@@ -1,7 +1,7 @@
 """What the plots share: their axes, and words that stay as they were written."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any
 
 from sepset.errors import DataError
 from sepset.extras import import_extra
@@ -12,16 +12,22 @@ if TYPE_CHECKING:
 AS_WRITTEN: dict[str, Any] = {"parse_math": False, "usetex": False}
 
 
-def axes(ax: "Axes | None", inches: tuple[float, float] | None = None) -> "Axes":
-    if ax is None:
-        pyplot = import_extra("matplotlib.pyplot", "plot", "a plot")
-        return cast("Axes", pyplot.subplots(figsize=inches, layout="constrained")[1])
+def check_axes(ax: "Axes | None") -> None:
+    """Refuse before any long work, and leave no empty figure if that work fails."""
     import_extra("matplotlib", "plot", "a plot")
     from matplotlib.axes import Axes
 
-    if not isinstance(ax, Axes):
+    if not (ax is None or isinstance(ax, Axes)):
         raise DataError(f"`ax` must be one Matplotlib Axes, not {type(ax).__name__}")
-    return ax
+
+
+def axes(ax: "Axes | None", inches: tuple[float, float] | None = None) -> "Axes":
+    check_axes(ax)
+    if ax is not None:
+        return ax
+    from matplotlib import pyplot
+
+    return pyplot.subplots(figsize=inches, layout="constrained")[1]
 
 
 def ink() -> Any:

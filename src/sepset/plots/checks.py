@@ -11,7 +11,7 @@ from sepset.data.observed import present
 from sepset.errors import DataError
 from sepset.model.mixed import MixedModel
 from sepset.model.variable import State
-from sepset.plots.canvas import axes, ink, label, label_ticks
+from sepset.plots.canvas import axes, check_axes, ink, label, label_ticks
 from sepset.plots.columns import column, read
 
 if TYPE_CHECKING:
@@ -39,6 +39,7 @@ def check(
         raise DataError(f"a check needs a posterior from `fit`, not {type(posterior).__name__}")
     if statistic is not None and not callable(statistic):
         raise DataError(f"a statistic is a function, such as np.std, not {statistic!r}")
+    check_axes(ax)
     states = column(posterior._model.variables, name).variable.states
     values = _with_replicates(posterior, data, name, sets, seed)
     if statistic is not None:

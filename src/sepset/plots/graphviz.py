@@ -3,6 +3,7 @@
 import math
 import threading
 from collections.abc import Iterable, Mapping, Sequence
+from types import ModuleType
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -28,6 +29,10 @@ class Sketch(NamedTuple):
     """From centre to centre. An edge without one is straight."""
 
 
+def layout_library() -> ModuleType:
+    return import_extra("pygraphviz", "plot", "laying out a graph")
+
+
 def sketched(
     program: str,
     sizes: Mapping[str, Pair],
@@ -38,7 +43,7 @@ def sketched(
     subgraphs: Subgraphs | None = None,
 ) -> Sketch:
     """Run one of Graphviz's layout programs, with attributes for each edge and for the graph."""
-    pygraphviz = import_extra("pygraphviz", "plot", "laying out a graph")
+    pygraphviz = layout_library()
     number = {name: str(index) for index, name in enumerate(sizes)}
     lines = [
         f"graph {_listed(options)}",

@@ -16,7 +16,7 @@ from sepset.plots import summaries
 from sepset.plots.beliefs import TOP_AMONG_MANY
 from sepset.plots.cards import NARROW, Card, Mark, Row
 from sepset.plots.columns import column_names
-from sepset.plots.graphviz import Pair
+from sepset.plots.graphviz import Pair, layout_library
 from sepset.plots.lettering import legible, shortened
 from sepset.plots.picture import Picture, on_paper
 from sepset.plots.placement import placed, stored_positions
@@ -46,6 +46,8 @@ def network(
     graph, notes = model.graph, []
     cards = {name: Card(name, mark=_role(model, name)) for name in graph.nodes}
     if given is not None or do is not None:
+        if graph.edges:
+            layout_library()  # If it is missing, say so before the inference.
         with exact_only():
             beliefs = model.marginals(given, do)
         for name, belief in beliefs.items():

@@ -6,6 +6,7 @@ import threading
 import warnings
 from collections.abc import Sequence
 from functools import cache
+from types import ModuleType
 from typing import Any
 
 import numpy as np
@@ -20,8 +21,12 @@ _SHIFTS = {"start": 0.0, "middle": 0.5, "end": 1.0}
 _LOCK = threading.Lock()  # Matplotlib's font caches are shared.
 
 
+def painting_library() -> ModuleType:
+    return import_extra("matplotlib.backends.backend_agg", "plot", "a PNG")
+
+
 def painted(shapes: Sequence[Shape], width: float, height: float, scale: float) -> bytes:
-    agg = import_extra("matplotlib.backends.backend_agg", "plot", "a PNG")
+    agg = painting_library()
     from PIL import Image
 
     scale = _affordable(scale, width, height)

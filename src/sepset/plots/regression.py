@@ -16,7 +16,7 @@ from sepset.inference.doubt import check_level
 from sepset.model.mixed import MixedModel
 from sepset.model.quantity import Quantity
 from sepset.model.variable import State, Variable
-from sepset.plots.canvas import axes, ink, label
+from sepset.plots.canvas import axes, check_axes, ink, label
 from sepset.plots.columns import Column, column, column_names, read
 
 if TYPE_CHECKING:
@@ -58,6 +58,7 @@ def curves(
     model = getattr(posterior, "_model", None)
     if not isinstance(model, MixedModel):
         raise DataError("curves need a posterior or a network that has a continuous variable")
+    check_axes(ax)
     check_level(level)
     check_count(draws, "the number of draws", least=0)
     along, target = _checked_columns(model, x, y)

@@ -6,6 +6,7 @@ import numpy as np
 
 from sepset.arrays import Floats, Seed
 from sepset.errors import ModelError
+from sepset.extras import import_extra
 from sepset.inference.arguments import check_count, entropy_from
 from sepset.inference.gaussian.draws import drawn, node_stream
 from sepset.learning.mixed.result import MixedFit
@@ -32,6 +33,7 @@ def every_unknown(
 ) -> dict[str, Floats]:
     """(draws, ...) With a fit's own entropy, they are those that its answers rest on."""
     if model.has_functions or sampled:
+        import_extra("numpyro", "continuous", "a sampled posterior")
         from sepset.inference.traced.parameters import parameter_draws
 
         return parameter_draws(model, sampled, draws, entropy)
