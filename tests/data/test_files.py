@@ -120,7 +120,11 @@ def test_rows_are_counted_across_batches(saved, monkeypatch, row, line):
         ('Grade,note\nA,"x\nB,y\nC,"z\n', "a.csv", "line 2: a quote is not closed"),
         (CLEAN.encode("utf-16"), "a.csv", "not UTF-8"),
         (b"Grade,note\n" + b"A,x\n" * 9000 + b"B,\xe9\n", "a.csv", "not UTF-8"),
-        (gzip.compress(b"Grade,note\n" + b"A,x\n" * 9000)[:-12], "a.csv.gz", "complete gzip"),
+        (
+            gzip.compress(b"Grade,note\n" + b"A,x\n" * 9000, mtime=0)[:-12],
+            "a.csv.gz",
+            "complete gzip",
+        ),
         (CLEAN, "a.csv.gz", "complete gzip"),
         (CLEAN, "a.parquet", "cannot be read as Parquet"),
         (CLEAN, "a.xlsx", "cannot be read as an xlsx"),
