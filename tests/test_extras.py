@@ -8,6 +8,7 @@ import pytest
 
 import sepset as sp
 from sepset.extras import import_extra
+from sepset.learning.mixed.export import every_unknown
 
 ROOT = Path(__file__).parents[1]
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
@@ -70,3 +71,9 @@ def test_a_plot_asks_for_its_extra_before_any_inference(monkeypatch, absent, wor
     monkeypatch.delattr(work)
     with pytest.raises(sp.SepsetError, match="plot extra"):
         feature()
+
+
+def test_the_draws_of_a_sampled_posterior_ask_for_their_extra(monkeypatch):
+    monkeypatch.setitem(sys.modules, "numpyro", None)
+    with pytest.raises(sp.SepsetError, match="continuous extra"):
+        every_unknown(LINE._model, {"y": [[0.0]]}, 1, [0])

@@ -1,10 +1,16 @@
+import _thread
+import operator
 import signal
 import subprocess
 import sys
 import time
+from functools import partial
 from importlib.metadata import version
 
 import pytest
+
+from sepset.cli.signals import stop
+from sepset.engine.tree import tree_below
 
 
 def test_version_and_help(sepset):
@@ -61,3 +67,20 @@ sepset.cli.main()
 """
     done = subprocess.run([sys.executable, "-c", script, "convert", "a", "b"], capture_output=True)
     assert (done.returncode, done.stderr) == (128 + getattr(signal, name), b"")
+
+
+def test_ctrl_c_during_a_kernel_that_returns_a_record(sepset, monkeypatch):
+    """With Python's own handler, this is a segmentation fault."""
+
+    def interrupted(*arguments):
+        tree_below(*arguments)
+        # No Python runs between these two, so the signal is still pending when the kernel ends.
+        list(map(operator.call, [_thread.interrupt_main, partial(tree_below, *arguments)]))
+
+    monkeypatch.setattr("sepset.engine.dense.planning.tree_below", interrupted)
+    handler, tracer = signal.signal(signal.SIGINT, stop), sys.gettrace()
+    try:
+        assert sepset("info student") == (130, "", "")
+    finally:
+        signal.signal(signal.SIGINT, handler)
+        sys.settrace(tracer)
