@@ -261,7 +261,7 @@ def test_without_the_extra_a_notebook_shows_text_and_saving_says_why(monkeypatch
     monkeypatch.setitem(sys.modules, "pygraphviz", None)
     assert ASIA._repr_svg_() is None
     assert "tub" in words(ASIA.query("tub")._repr_svg_())
-    with pytest.raises(sp.SepsetError, match=r"\[plot\]"):
+    with pytest.raises(sp.SepsetError, match="plot extra"):
         ASIA.save(tmp_path / "x.svg")
 
 
