@@ -219,7 +219,7 @@ def test_only_the_sampler_needs_an_extra(readings, monkeypatch):
     gappy = readings[:200].assign(Heat=blanked(readings.Heat, 0.2))
     options = {"search": "naive", "target": "Bearing"}
     assert sp.learn(gappy, **options).diagnostics.method == "exact"
-    with pytest.raises(sp.SepsetError, match=r"with gaps .*install .*\[continuous\]"):
+    with pytest.raises(sp.SepsetError, match=r"with gaps .*continuous extra: pip install"):
         sp.learn(gappy, **options, knowledge=Knowledge(required=[("Heat", "Meter")]))
 
 
