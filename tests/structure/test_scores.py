@@ -3,6 +3,7 @@ import math
 
 import numpy as np
 import pytest
+from pgmpy.structure_score import BDeu
 from scipy import stats
 from scipy.special import gammaln, xlogy
 
@@ -83,7 +84,18 @@ def test_discrete_families_and_their_neighbours_match_the_formula(score, weights
         assert_every_change_matches(scorer, child, parents, oracle)
 
 
-def test_bic_matches_pyagrum():
+@pytest.mark.parametrize("rows", [1, 14, 16, 255, 256, 511])
+def test_counts_hold_where_a_group_of_rows_or_a_byte_fills(rows):
+    """The rows all differ, yet set the same bits. Column 2's indicator starts a new block."""
+    columns = [np.arange(rows) % 256, np.arange(rows) // 256, *np.ones((2, rows), int)]
+    table = CodedTable(columns, [256, 2, 2, 2])
+    assert_every_change_matches(
+        Scorer(table, SCORES[1]), 3, [], lambda parents: by_formula(table, 3, parents, SCORES[1])
+    )
+
+
+def test_bic_matches_pyagrum_and_bdeu_matches_pgmpy():
+    """pyAgrum's BDeu is no oracle: it rounds small arguments of log gamma to hundredths."""
     gum = pytest.importorskip("pyagrum")
     frame = sp.examples.student().sample(500, seed=0).astype(str)
     coded = [np.unique(frame[name], return_inverse=True) for name in frame]
@@ -94,6 +106,9 @@ def test_bic_matches_pyagrum():
     for child, parents in [(0, []), (2, [0, 1]), (4, [0, 2, 3])]:
         bits = learner.score(frame.columns[child], list(frame.columns[parents]))
         assert Scorer(table, Score()).family(child, parents) == pytest.approx(bits * math.log(2))
+        names = frame.columns[child], tuple(frame.columns[parents])
+        nats = BDeu(frame, equivalent_sample_size=2.5).local_score(*names)
+        assert Scorer(table, Score("bdeu", 2.5)).family(child, parents) == pytest.approx(nats)
 
 
 def test_bdeu_is_the_chance_of_each_row_given_those_before():

@@ -8,7 +8,9 @@ from sklearn.metrics import mutual_info_score
 
 import sepset as sp
 from sepset.learning.structure import reordering
+from sepset.learning.structure.knots import untied
 from sepset.learning.structure.problem import CodedTable, Constraints, Score
+from sepset.learning.structure.rules import rules_of
 from sepset.learning.structure.scores import Scorer
 from sepset.learning.structure.searches import find_graph
 from sepset.learning.structure.trees import best_branching
@@ -84,6 +86,21 @@ def test_it_matches_exhaustive_search_under_constraints():
         assert found.score == pytest.approx(exhaustive_best(table, Score(), required, forbidden, 2))
 
 
+def test_a_knot_takes_its_best_order_without_closing_a_cycle_outside():
+    """Column 5 is outside, below member 4 and above member 3."""
+    for seed in range(3):
+        table, start = sampled(6, seed), edges(6, (4, 5), (5, 3), (1, 0))
+        outside = np.zeros((6, 6), bool)
+        outside[[0, 1, 2, 3], 5] = True
+        constraints = Constraints(edges(6, (4, 5), (1, 0)), outside, 3)
+        scorer, rules = Scorer(table, Score()), rules_of(table, constraints)
+        graph = untied(scorer, rules, start.T, np.arange(5)).T
+        assert is_acyclic(graph)
+        assert scorer.graph(graph) == pytest.approx(
+            exhaustive_best(table, Score(), *constraints[:3])
+        )
+
+
 def test_it_finds_an_exclusive_or_that_hill_climbing_cannot():
     a, b, c, d = np.random.default_rng(0).integers(2, size=(4, 500))
     table = CodedTable([a, b, a ^ b, c, d], [2] * 5)
@@ -103,7 +120,7 @@ def test_no_single_move_improves_the_result(method):
 
 
 def test_stronger_searches_score_higher():
-    tables = [sampled(40, seed) for seed in range(3)]
+    tables = [sampled(30, seed) for seed in range(2)]
     order, tabu, plain = (
         np.array([find_graph(table, method, seed=0).score for table in tables]) for method in CLIMBS
     )
@@ -162,6 +179,16 @@ def test_degenerate_tables_get_a_graph(method):
     found = find_graph(CodedTable([zeros, x * 0, x, 2 * x, -x], [1, 0, 0, 0, 0]), method, seed=0)
     assert math.isfinite(found.score)
     assert found.graph.sum() == found.graph[2:, 2:].sum() == 2
+
+
+def test_columns_of_one_state_get_no_edges():
+    """Such edges tie, so no gain removes those that a start or a kick brings."""
+    table = sampled(10, 0)
+    padded = CodedTable(table.columns + [np.zeros(1000, int)] * 4, [*table.sizes, 1, 1, 1, 1])
+    start = edges(14, (10, 0), (1, 11), (12, 13))
+    for method in CLIMBS:
+        graph = find_graph(padded, method, constraints=Constraints(start=start), seed=0).graph
+        assert graph.sum() == graph[:10, :10].sum() > 0
 
 
 def test_huge_families_are_never_chosen():

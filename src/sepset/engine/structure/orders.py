@@ -60,15 +60,16 @@ def move(memo: Memo, walk: Walk, column: int, goal: int, luck: float) -> None:
 
 @inlined
 def _exchanged(memo: Memo, walk: Walk, column: int, family: int) -> int:
-    """A family at the cap can gain only by giving a parent up first."""
+    """A family may gain only by giving a parent up first: it is at the cap, or holds a proxy."""
     state, count, best = walk.state, 0, family
-    for other in range(len(walk.totals) if walk.max_parents < len(walk.totals) else 0):
+    for other in range(len(walk.totals)):
         state[LISTED, count] = other
         count += has_parent(memo.families, family, other)
-    for at in range(count if count == walk.max_parents else 0):
-        if not walk.fixed[column, state[LISTED, at]]:
-            smaller, home = changed(memo, family, state[LISTED, at]), state[PLACE, column]
-            other = improved(memo, state[PLACE], smaller, home, home)
+    for at in range(count):
+        parent, places = state[LISTED, at], state[PLACE]
+        if not walk.fixed[column, parent]:
+            smaller = changed(memo, family, parent)
+            other = improved(memo, places, smaller, places[column], places[parent])
             best = other if memo.scores[other] > memo.scores[best] + memo.tolerance else best
     return best
 

@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -15,6 +15,8 @@ TENURE = 30
 """For this many moves after one, a tabu search leaves its pair of columns alone."""
 PATIENCE = 100
 
+Report: TypeAlias = Callable[[float], object]
+
 
 class _Move(NamedTuple):
     gain: float
@@ -26,10 +28,8 @@ class _Move(NamedTuple):
 class Climber:
     """A graph, and what each change to it would gain. A move rescores one family or two."""
 
-    def __init__(
-        self, scorer: Scorer, rules: Rules, graph: Flags, report: Callable[[float], object]
-    ) -> None:
-        self.scorer, self.rules, self.graph, self.report = scorer, rules, graph.copy(), report
+    def __init__(self, scorer: Scorer, rules: Rules, graph: Flags) -> None:
+        self.scorer, self.rules, self.graph = scorer, rules, graph.copy()
         self.scores, self.gains = np.zeros(len(graph)), np.zeros(graph.shape)
         self.tabu = np.zeros_like(graph)
         self.below = descendants(graph)
@@ -42,16 +42,16 @@ class Climber:
     def score(self) -> float:
         return float(self.scores.sum())
 
-    def climb(self) -> None:
+    def _climb(self, report: Report) -> None:
         """Until no move gains."""
         while (move := self._best_move()).gain > self.scorer.tolerance:
             before = self.score
             self._make(move)
-            self.report(self.score)
+            report(self.score)
             if self.score <= before:  # The gain was rounding, among nearly collinear columns.
                 break
 
-    def wander(self) -> Flags:
+    def wander(self, report: Report) -> Flags:
         """Tabu search: take the best move even if it loses, and give the best graph seen."""
         best, best_score, stale = self.graph.copy(), self.score, 0
         recent: deque[_Move] = deque()
@@ -65,11 +65,30 @@ class Climber:
             stale += 1
             if self.score > best_score + self.scorer.tolerance:
                 best, best_score, stale = self.graph.copy(), self.score, 0
-            self.report(best_score)
+            report(best_score)
         return best
 
-    def go_to(self, graph: Flags) -> None:
+    def settle(self, graph: Flags, report: Report) -> None:
+        """Climb from `graph`, less its idle edges: removing one only ties, so no move would."""
+        self._go_to(graph)
+        self._go_to(self.pruned(self.scorer.tolerance))
+        self._climb(report)
+
+    def pruned(self, least: float) -> Flags:
+        """The graph without edges that are worth less than `least`, weakest first."""
+        graph, cap = self.graph.copy(), self.rules.max_parents
+        for child in np.flatnonzero((graph & (self.gains > -least)).any(axis=1)).tolist():
+            family, gains = graph[child], np.where(graph[child], self.gains[child], -np.inf)
+            while gains.max() > -least:
+                family[gains.argmax()] = False
+                fixed = self.rules.fixed[child] | ~family
+                gains = self.scorer.changes(child, np.flatnonzero(family), fixed, cap)[1]
+        return graph
+
+    def _go_to(self, graph: Flags) -> None:
         changed = np.flatnonzero((graph != self.graph).any(axis=1))
+        if not len(changed) and not self.tabu.any():
+            return
         self.graph, self.below, self.tabu[:] = graph, descendants(graph), False
         for child in changed.tolist():
             self._rescore(child)

@@ -10,14 +10,21 @@ from sepset.engine.structure import kicks
 from sepset.engine.structure.families import score_changes
 from sepset.engine.structure.memo import BUCKET, CHILD, END, MISSING, NEW, WORDS, Memo
 from sepset.engine.structure.orders import FAMILY, ORDER, PLACE, STATE_ROWS, Walk
+from sepset.learning.structure.climbing import Climber
+from sepset.learning.structure.knots import knots, untied
 from sepset.learning.structure.problem import Progress
 from sepset.learning.structure.rules import Rules, parents_first
 from sepset.learning.structure.scores import Scorer
 from sepset.limits import checkpoint
 
-ROUNDS = 16
-SWEEPS = 6
-"""In a round, each column moves this often, and then come the kicks."""
+STAGES, ROUNDS, SWEEPS = 6, 3, 3
+"""A stage unties knots, runs its rounds and climbs. A round moves each column `SWEEPS` times, and
+then come the kicks."""
+FRUITFUL = 1.0
+"""The search ends once it has run twice as long as it took to make its last gain of such nats."""
+FAINT = 10.0
+"""An edge worth fewer nats may be chance. Such edges join distant parts of a large graph, and each
+may close a cycle through the better form of a knot. So a stage starts without them."""
 KICK_LENGTH = 2.5
 """The mean number of forced moves in a kick."""
 
@@ -26,18 +33,32 @@ _ROOM = 64  # Families that are scored between two looks at the memo's room and 
 _NO_TASKS = np.empty(0, np.int64)
 
 
-def best_of_orders(
-    scorer: Scorer, rules: Rules, start: Flags, random: np.random.Generator, report: Progress
-) -> Flags:
-    """A graph at least as good as `start`, and `start` itself if none is found to be better."""
-    walker = _Walker(scorer, rules, start, random)
-    first_score = best = walker.score
-    for turn in range(ROUNDS):
-        walker.run(_tasks(len(start), random), partial(report, turn / ROUNDS, best))
-        best = max(best, walker.score)
-        if walker.memo.families.nbytes + walker.memo.changes.nbytes > _MEMO_BYTES:
-            walker = _Walker(scorer, rules, walker.graph, random)
-    return walker.graph if best > first_score + scorer.tolerance else start
+def search_orders(climber: Climber, random: np.random.Generator, report: Progress) -> None:
+    """Leave `climber` at the best graph found, which is its own if none is better."""
+    scorer, rules, stages = climber.scorer, climber.rules, 2
+    walker = _Walker(scorer, rules, climber.graph, random)
+    for stage in range(STAGES):
+        before = climber.score
+        if stage:
+            walker.go_to(_shaken(climber, random))
+        for turn in range(stage * ROUNDS, (stage + 1) * ROUNDS):
+            tell = partial(report, turn / (STAGES * ROUNDS))
+            walker.run(_tasks(len(climber.graph), random), partial(tell, before))
+            if walker.memo.families.nbytes + walker.memo.changes.nbytes > _MEMO_BYTES:
+                walker = _Walker(scorer, rules, walker.graph, random)
+        if walker.score > before + scorer.tolerance:
+            climber.settle(walker.graph, tell)
+        if climber.score > before + FRUITFUL:
+            stages = 2 * (stage + 1)
+        if stage + 1 == stages:
+            break
+
+
+def _shaken(climber: Climber, random: np.random.Generator) -> Flags:
+    graph = climber.pruned(FAINT)
+    for knot in knots(climber.graph, random):
+        graph = untied(climber.scorer, climber.rules, graph, knot)
+    return graph
 
 
 def _tasks(count: int, random: np.random.Generator) -> Ints:
@@ -54,23 +75,22 @@ class _Walker:
     def __init__(
         self, scorer: Scorer, rules: Rules, graph: Flags, random: np.random.Generator
     ) -> None:
-        count, shuffled = len(graph), random.permutation(len(graph))
-        self.scorer, self.rules, self.gains = scorer, rules, np.empty(count)
-        state = np.zeros((STATE_ROWS, count), np.int64)
-        state[ORDER] = shuffled[parents_first(graph[np.ix_(shuffled, shuffled)])]
-        state[PLACE], state[FAMILY] = np.argsort(state[ORDER]), 1 + np.arange(count)
+        count, state = len(graph), np.zeros((STATE_ROWS, len(graph)), np.int64)
+        self.scorer, self.rules, self.random, self.gains = scorer, rules, random, np.empty(count)
         self.walk = Walk(state, np.zeros(count), rules.fixed, rules.max_parents)
         self.cursor = np.zeros(4, np.int64)
         self.cursor[kicks.NOISE] = random.integers(2**61)
-        self.memo = _unscored(graph, scorer.tolerance)
-        for child, family in enumerate(graph):
-            self._make_room()
-            parents = np.flatnonzero(family)
-            score, self.gains = scorer.changes(
-                child, parents, rules.fixed[child], rules.max_parents
-            )
-            self.memo.state[[MISSING, BUCKET]] = True, 0  # Any bucket will do: it is only a cache.
-            self._advance(_NO_TASKS, score)
+        self.memo = _empty_memo(count, scorer.tolerance)
+        self.go_to(graph)
+
+    def go_to(self, graph: Flags) -> None:
+        """Take a random order that `graph` follows."""
+        state, shuffled = self.walk.state, self.random.permutation(len(graph))
+        state[ORDER] = shuffled[parents_first(graph[np.ix_(shuffled, shuffled)])]
+        state[PLACE] = np.argsort(state[ORDER])
+        changed = (graph != self.graph).any(axis=1) | (state[FAMILY] == 0)
+        for child in np.flatnonzero(changed).tolist():
+            state[FAMILY, child] = self._added(child, graph[child])
 
     @property
     def score(self) -> float:
@@ -94,6 +114,20 @@ class _Walker:
                 count = int(self.cursor[kicks.PARENTS])
                 score = score_changes(scoring, child, count, fixed[child], cap, self.gains)
 
+    def _added(self, child: int, family: Flags) -> int:
+        """Score a family, and give its new row in the memo."""
+        self._make_room()
+        memo, rules, new = self.memo, self.rules, int(self.memo.state[NEW])
+        words = np.packbits(np.pad(family, (0, -len(family) % 32)), bitorder="little")
+        memo.families[new, CHILD], memo.families[new, WORDS::2] = child, words.view("<u4")
+        parents = np.flatnonzero(family)
+        score, self.gains = self.scorer.changes(
+            child, parents, rules.fixed[child], rules.max_parents
+        )
+        memo.state[[MISSING, BUCKET]] = True, 0  # Any bucket will do: it is only a cache.
+        self._advance(_NO_TASKS, score)
+        return new
+
     def _advance(self, tasks: Ints, score: float) -> int:
         parents = self.scorer.scoring.parents
         return kicks.advance(self.memo, self.walk, tasks, self.cursor, parents, score, self.gains)
@@ -108,13 +142,8 @@ class _Walker:
         self.memo = memo
 
 
-def _unscored(graph: Flags, tolerance: float) -> Memo:
-    """A memo whose first rows hold the families of `graph`."""
-    count = len(graph)
-    words = np.packbits(np.pad(graph, ((0, 0), (0, -count % 32))), axis=1, bitorder="little")
-    families = np.zeros((count + 2 * _ROOM, WORDS + words.shape[1] // 2), np.uint32)
-    families[1 : count + 1, CHILD] = np.arange(count)
-    families[1 : count + 1, WORDS::2] = words.view("<u4")
+def _empty_memo(count: int, tolerance: float) -> Memo:
+    families = np.zeros((count + 2 * _ROOM, WORDS + -(-count // 32) * 2), np.uint32)
     changes, buckets = np.zeros((_ROOM * count, 2), np.float32), np.zeros(257 * count, np.uint32)
     return Memo(families, np.zeros(len(families)), changes, buckets, np.array([1, 0, 0]), tolerance)
 

@@ -22,9 +22,15 @@ class Scorer:
             raise DataError(f"there is no score {score.name!r}; {suggest(score.name, names)}")
         if not 1e-6 <= score.strength <= 1e6:
             raise DataError(f"BDeu's strength must be from 1e-6 to 1e6, not {score.strength!r}")
-        self.table, self.scoring = table, pack(table, score)
+        self.table, self.score, self.scoring = table, score, pack(table, score)
         self.tolerance = 1e-10 * table.total
         """Scores this close differ by rounding."""
+
+    def narrowed(self, columns: Ints) -> "Scorer":
+        """The same score on a few columns. It is faster, since more rows are equal."""
+        table = self.table
+        chosen = [table.columns[column] for column in columns]
+        return Scorer(CodedTable(chosen, table.sizes[columns], table.weights), self.score)
 
     def graph(self, graph: Flags) -> float:
         families = enumerate(np.flatnonzero(column).tolist() for column in graph.T)

@@ -1,5 +1,6 @@
 """A search for a graph, by name."""
 
+from functools import partial
 from typing import get_args
 
 import numpy as np
@@ -15,7 +16,7 @@ from sepset.learning.structure.problem import (
     Progress,
     Score,
 )
-from sepset.learning.structure.reordering import best_of_orders
+from sepset.learning.structure.reordering import search_orders
 from sepset.learning.structure.rules import rules_of
 from sepset.learning.structure.scores import Scorer
 from sepset.learning.structure.trees import best_forest
@@ -42,15 +43,12 @@ def find_graph(
     if method in ("chow-liu", "tan"):
         graph = best_forest(scorer, rules, target if method == "tan" else None, report).T.copy()
         return Found(graph, scorer.graph(graph))
-    share = 0.0 if method == "order" else None
-    climber = Climber(scorer, rules, rules.start, lambda score: report(share, score))
-    climber.climb()
+    climber, tell = Climber(scorer, rules, rules.start), partial(report, None)
+    climber.settle(rules.start.copy(), partial(report, 0.0) if method == "order" else tell)
     if method == "tabu":
-        climber.go_to(climber.wander())
+        climber.settle(climber.wander(tell), tell)
     if method == "order":
-        random, share = np.random.default_rng(seed), 1.0
-        climber.go_to(best_of_orders(scorer, rules, climber.graph, random, report))
-    climber.climb()
+        search_orders(climber, np.random.default_rng(seed), report)
     return Found(climber.graph.T.copy(), climber.score)
 
 
