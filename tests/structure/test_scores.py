@@ -1,3 +1,4 @@
+import functools
 import itertools
 import math
 
@@ -216,3 +217,18 @@ def test_unsound_families_and_scores_are_refused():
         Scorer(mixed(), Score("bdeu", 0))
     with sp.limits(memory=1000), pytest.raises(sp.TooLarge, match="5 columns"):
         Scorer(mixed(), Score())
+
+
+@pytest.mark.parametrize(("labels", "kept"), [(2**10, 10**4), (2, 10**4), (2**10, 30)])
+def test_kept_moments_are_never_those_of_another_family(labels, kept):
+    """With collisions, with no room, and with more parents than a key can name."""
+    random = np.random.default_rng(0)
+    sizes = [1] * 20 + [2, 2, 3, 0, 0, 0]
+    columns = [random.integers(size, size=400) if size else random.random(400) for size in sizes]
+    table = CodedTable(columns, sizes)
+    scorer = Scorer(table, Score())
+    small = {"labels": np.zeros((labels, 3), np.int64), "kept": np.empty(kept)}
+    scorer.scoring = scorer.scoring._replace(numbers=scorer.scoring.numbers._replace(**small))
+    for child, parents in [(25, [20]), (24, [21, 25]), (25, [20, 23]), (23, [*range(21), 24])]:
+        oracle = functools.partial(by_least_squares, table, child)
+        assert_every_change_matches(scorer, child, parents, oracle)

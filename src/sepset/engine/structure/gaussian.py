@@ -3,7 +3,7 @@
 import math
 
 from sepset.arrays import Floats, Ints
-from sepset.engine.structure.cells import find_cells
+from sepset.engine.structure.moments import gather_moments
 from sepset.engine.structure.records import Numbers, Rows
 from sepset.jit import hot
 
@@ -27,25 +27,11 @@ def score_continuous(rows: Rows, numbers: Numbers, family: Ints, count: int, chi
             for j in range(i + 1):
                 moments[i * width + j] = numbers.products[chosen[i], chosen[j]]
     else:
-        entries = find_cells(rows.codes, rows.sizes, family, count, rows.cells)
-        _add_moments(rows, numbers, entries, width)
+        entries = gather_moments(rows, numbers, family, count, width)
     score = -rows.price * entries * width - rows.total * numbers.log_scales[numbers.places[child]]
     for cell in range(entries):
         score += _log_likelihood(moments[cell * width * width :], width)
     return float(score)
-
-
-@hot
-def _add_moments(rows: Rows, numbers: Numbers, entries: int, width: int) -> None:
-    chosen, moments, values = numbers.chosen, rows.sums[0], numbers.values
-    for entry in range(entries * width * width):
-        moments[entry] = 0.0
-    for row in range(len(rows.cells)):
-        for i in range(width):
-            line = moments[(rows.cells[row] * width + i) * width :]
-            weighted = rows.weights[row] * values[row, chosen[i]]
-            for j in range(i + 1):
-                line[j] += weighted * values[row, chosen[j]]
 
 
 @hot

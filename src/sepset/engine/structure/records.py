@@ -53,7 +53,7 @@ class Numbers(NamedTuple):
     """The continuous columns at mean 0 and variance 1. A column of ones comes last."""
 
     values: Floats
-    """(rows, continuous + 1)"""
+    """(continuous + 1, rows)"""
     products: Floats
     """(continuous + 1, continuous + 1) Weighted sums over all the rows."""
     places: Ints
@@ -61,6 +61,11 @@ class Numbers(NamedTuple):
     log_scales: Floats
     chosen: Places
     """Scratch."""
+    kept: Floats
+    """Sums by cell, for at least `MAX_ENTRIES` cells. `used[0]` of them are taken."""
+    used: Ints
+    labels: Ints
+    """(a power of 2, 3) What each run of sums is of, and where it starts."""
 
 
 class Scoring(NamedTuple):

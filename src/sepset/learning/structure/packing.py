@@ -13,6 +13,7 @@ from sepset.learning.structure.problem import CodedTable, Score
 from sepset.limits import current_limits, too_large
 
 _BASE = 8
+_LABELS = 2**18
 _ODD = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -94,14 +95,17 @@ def _counter(rows: Rows, strength: float) -> Counter:
 
 def _numbers(table: CodedTable, picked: Ints, weights: Floats) -> Numbers:
     continuous = np.flatnonzero(table.sizes == 0)
-    values = np.ones((len(picked) if len(continuous) else 0, len(continuous) + 1))
+    values = np.ones((len(continuous) + 1, len(picked) if len(continuous) else 0))
     log_scales = np.zeros(len(continuous))
     for place, column in enumerate(continuous):
-        values[:, place], log_scales[place] = _standard(table.columns[column][picked], weights)
+        values[place], log_scales[place] = _standard(table.columns[column][picked], weights)
     # Not a matrix product, whose rounding may depend on the number of threads.
-    products = np.einsum("ri,rj->ij", values * weights[: len(values), None], values)
+    products = np.einsum("ir,jr->ij", values * weights[: values.shape[1]], values)
     places = np.cumsum(table.sizes == 0) - 1
-    return Numbers(values, products, places, log_scales, np.empty(len(continuous) + 2, np.uint32))
+    chosen, used = np.empty(len(continuous) + 2, np.uint32), np.zeros(1, np.int64)
+    mixed = 0 < len(continuous) < len(table.sizes)
+    kept, labels = np.empty(16 * MAX_ENTRIES * mixed), np.zeros((_LABELS * mixed, 3), np.int64)
+    return Numbers(values, products, places, log_scales, chosen, kept, used, labels)
 
 
 def _standard(column: Floats, weights: Floats) -> tuple[Floats, float]:
