@@ -47,3 +47,42 @@ def test_a_folder_that_cannot_be_written(run, tmp_path):
     assert run() == ["compiling", "1"]
     (tmp_path / "home").unlink()
     assert (run(), run()) == (["compiling", "1"], ["1"])
+
+
+def test_a_terminal_is_told_of_compiling_once(run, tmp_path):
+    terminal = "import sys\nsys.stderr = sys.stdout\nsys.stdout.isatty = lambda: True\n"
+    calls = OUTER.partition("with on_first")[0] + "outer(), kernel(lambda: 2)()\n"
+    (tmp_path / "outer.py").write_text(terminal + calls)
+    assert run().count("compiling") == 1
+
+
+INTERRUPTED = """
+import collections, signal
+import numpy as np
+from sepset.jit import kernel
+
+Inner, Outer = collections.namedtuple("Inner", "sums"), collections.namedtuple("Outer", "a b")
+
+@kernel
+def work(sums):
+    for i in range(1, len(sums)):
+        sums[i] = np.sqrt(sums[i - 1] + i)
+    return Outer(Inner(sums), Inner(sums))
+
+signal.signal(signal.SIGALRM, signal.default_int_handler)
+work(np.zeros(1))
+for sums in [np.zeros(10**7)] + [np.zeros(1)] * 200:
+    try:
+        signal.setitimer(signal.ITIMER_REAL, 0.001 if len(sums) == 1 else 0.01)
+        while True:
+            work(sums)
+    except (KeyboardInterrupt, SystemError) as error:
+        print(type(error).__name__)
+"""
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no such timer")
+def test_ctrl_c_in_a_kernel_or_as_its_result_is_wrapped_does_not_crash(run, tmp_path):
+    (tmp_path / "outer.py").write_text(INTERRUPTED)
+    during, *others = run()
+    assert (during, len(others)) == ("KeyboardInterrupt", 200)

@@ -1,6 +1,7 @@
 """How functions are compiled with Numba, and cached between runs."""
 
 import hashlib
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
@@ -12,14 +13,19 @@ from numba.core import event
 from numba.core.caching import FunctionCache
 from numba.extending import register_jitable
 
+from sepset.interrupts import Interruptible
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+COMPILING = "compiling for this machine; later runs will start quickly"
+
 _OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True}
+_unsaid = [f"sepset: {COMPILING}"]
 
 
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls. It releases the GIL and is cached on disk."""
-    compiled = numba.njit(nogil=True, **_OPTIONS)(function)
+    compiled = numba.njit(nogil=True, pipeline_class=Interruptible, **_OPTIONS)(function)
     with suppress(RuntimeError):  # With no writable folder, each process compiles for itself.
         compiled._cache = _FolderCache(function)
     return cast(Function, compiled)
@@ -48,6 +54,7 @@ def spliced(function: Function) -> Function:
 @contextmanager
 def on_first_compile(callback: Callable[[], object]) -> Iterator[None]:
     """Call `callback` once if a kernel is not in the cache and has to be compiled."""
+    _unsaid.clear()  # The caller says it.
     with event.install_listener("numba:compile", _Once(callback)):
         yield
 
@@ -75,10 +82,23 @@ class _FolderCache(FunctionCache):  # type: ignore[misc]
         folder = Path(self._py_func.__code__.co_filename).parent
         return super()._index_key(signature, codegen), _digest(folder)
 
+    def load_overload(self, signature: object, context: object) -> object:
+        if (found := super().load_overload(signature, context)) is None:
+            _say_compiling()
+        return found
+
+
+def _say_compiling() -> None:
+    """Once, and only to someone who is waiting at a terminal or a notebook."""
+    if sys.stderr is not None and (sys.stderr.isatty() or "ipykernel" in sys.modules):
+        with suppress(IndexError):
+            print(_unsaid.pop(), file=sys.stderr, flush=True)
+
 
 @cache
 def _digest(folder: Path) -> str:
     package = Path(__file__).parent
     folders = [folder, *(above for above in folder.parents if package in above.parents)]
-    sources = [Path(__file__), *sorted(path for each in folders for path in each.glob("*.py"))]
+    kernels = sorted(path for each in folders for path in each.glob("*.py"))
+    sources = [Path(__file__), package / "interrupts.py", *kernels]
     return hashlib.sha256(b"".join(source.read_bytes() for source in sources)).hexdigest()

@@ -16,9 +16,9 @@ def handle_signals() -> None:
 
 
 def stop(number: int, frame: FrameType | None) -> None:
-    """A signal during a kernel is handled while Numba wraps its result for Python.
+    """A signal may come while Numba wraps a kernel's result for Python.
 
-    An exception there can crash the process, so it waits for the next step of the kernel's caller.
+    An exception there would be a `SystemError`, so it waits for the next step of the caller.
     """
     while frame is not None and frame.f_code.co_name != "_numba_unpickle":
         frame = frame.f_back
