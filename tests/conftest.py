@@ -14,13 +14,14 @@ settings.load_profile("seeded")
 
 ON_JAX = {"adopt", "mixed", "plots", "recipes", "samplers"}
 OWN_KERNELS = {"chains", "naive", "structure", "tagging", "words"}
+FOR_BALANCE = {"formats", "gpu", "graph"}
 
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     """One worker for the discrete engine and one for the rest, so few kernels compile twice."""
     for item in items:
-        group = "rest" if item.path.parent.name in ON_JAX | OWN_KERNELS else "engine"
+        group = "rest" if item.path.parent.name in ON_JAX | OWN_KERNELS | FOR_BALANCE else "engine"
         item.add_marker(pytest.mark.xdist_group(group))
 
 
