@@ -130,9 +130,9 @@ def _with_new_groups(model: Any, name: str) -> Any:
 def limited(
     memory: str | None, threads: int | None, seconds: float | None = None
 ) -> Iterator[None]:
-    from sepset.jit import COMPILING, on_first_compile
+    from sepset.jit import on_first_compile
 
-    with sp.limits(memory, threads, seconds), on_first_compile(lambda: notify(COMPILING)):
+    with sp.limits(memory, threads, seconds), on_first_compile(_say_compiling):
         yield
 
 
@@ -181,3 +181,9 @@ def listed_names(columns: str, flag: str) -> list[str]:
         return next(csv.reader([columns], skipinitialspace=True))
     except csv.Error:
         raise typer.BadParameter("it must be one line of names", param_hint=flag) from None
+
+
+def _say_compiling() -> None:
+    from sepset.jit import COMPILING
+
+    notify(COMPILING)
