@@ -5,14 +5,11 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
-import sepset as sp
 from sepset.atomic import replacing
-from sepset.cli import options
+from sepset.cli import options, trained
 from sepset.cli.holdings import estimator_facts, show_facts
 from sepset.cli.printing import finite, show_json
 from sepset.cli.writing import check_output, write_tables
-from sepset.errors import FormatError
-from sepset.formats import NATIVE, is_native
 
 if TYPE_CHECKING:
     from sepset.estimators.words.classifier import TextClassifier
@@ -35,9 +32,7 @@ Layout = Annotated[
 @classify.command()
 def train(
     data: Data,
-    output: Annotated[
-        Path, typer.Option("--output", "-o", metavar="FILE", readable=False, help="A .sepset file.")
-    ],
+    output: trained.Output,
     ngrams: Annotated[int, typer.Option(metavar="N", help="The most words in a term.")] = 1,
     family: Annotated[
         Literal["multinomial", "bernoulli"],
@@ -57,9 +52,7 @@ def train(
     from sepset.cli.classify_labels import training_set
     from sepset.estimators.words.classifier import TextClassifier
 
-    if not is_native(output):
-        raise typer.BadParameter(f"its name must end in {NATIVE}", param_hint="--output")
-    check_output(output, inputs=[data])
+    trained.check_model_output(output, [data])
     model = TextClassifier(ngrams=ngrams, family=family, alpha=alpha)
     with replacing(output) as file, options.limited(memory, threads):
         corpus = _corpus(data, None, text_column, label_column, True, layout, columns)
@@ -122,8 +115,7 @@ def apply(
 
     if (data is None) == (not texts):
         raise typer.BadParameter("give either a file or --text", param_hint="DATA")
-    if as_json and output is not None:
-        raise typer.BadParameter("it goes to standard output, so omit -o", param_hint="--json")
+    trained.check_json_alone(as_json, output)
     if level is not None and not 0 < level < 1:
         raise typer.BadParameter("it must be between 0 and 1, as 0.9 is", param_hint="--level")
     check_output(output, inputs=[model_file, data])
@@ -164,8 +156,4 @@ def _corpus(
 def _loaded(path: Path) -> "TextClassifier":
     from sepset.estimators.words.classifier import TextClassifier
 
-    if not isinstance(held := sp.load(path), TextClassifier):
-        raise FormatError(
-            f"{path} is of type {type(held).__name__}; `sepset classify train` makes classifiers"
-        )
-    return held
+    return trained.loaded(path, TextClassifier, "`sepset classify train` makes classifiers")

@@ -6,13 +6,12 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
-import sepset as sp
 from sepset.atomic import replacing
-from sepset.cli import options
+from sepset.cli import options, trained
 from sepset.cli.holdings import estimator_facts, show_facts
 from sepset.cli.printing import aligned, show, show_json
 from sepset.cli.writing import check_output, write_tables
-from sepset.errors import DataError, FormatError
+from sepset.errors import DataError
 
 if TYPE_CHECKING:
     from sepset.estimators.entity_tagger import EntityTagger
@@ -41,10 +40,7 @@ Method = Annotated[
 @tag.command()
 def train(
     corpora: Corpora,
-    output: Annotated[
-        Path,
-        typer.Option("--output", "-o", metavar="FILE", readable=False, help="A .sepset file."),
-    ],
+    output: trained.Output,
     links: Annotated[
         bool, typer.Option("--links", help="Link repeated capitalised words in a document.")
     ] = False,
@@ -61,11 +57,8 @@ def train(
 ) -> None:
     """Learn a tagger from CoNLL files."""
     from sepset.estimators.entity_tagger import EntityTagger
-    from sepset.formats import NATIVE, is_native
 
-    if not is_native(output):
-        raise typer.BadParameter(f"its name must end in {NATIVE}", param_hint="--output")
-    check_output(output, inputs=corpora)
+    trained.check_model_output(output, corpora)
     documents = _read(corpora, token_column, tag_column)
     chosen = _given(c1=c1, c2=c2, max_iterations=max_iterations, threshold=threshold)
     tagger = EntityTagger(links=links, **chosen)
@@ -130,8 +123,7 @@ def apply(
 
     if not files and not texts:
         raise typer.BadParameter("give a file, or --text", param_hint="FILE")
-    if as_json and output is not None:
-        raise typer.BadParameter("it goes to standard output, so omit -o", param_hint="--json")
+    trained.check_json_alone(as_json, output)
     if lines and conll:
         raise typer.BadParameter("it cannot be used with --conll", param_hint="--lines")
     check_output(output, inputs=[model, *(files or ())])
@@ -161,10 +153,7 @@ def _read(
 def _loaded(path: Path, threshold: float | None, method: str | None) -> "EntityTagger":
     from sepset.estimators.entity_tagger import EntityTagger
 
-    if not isinstance(held := sp.load(path), EntityTagger):
-        raise FormatError(
-            f"{path} is of type {type(held).__name__}; `sepset tag train` makes taggers"
-        )
+    held = trained.loaded(path, EntityTagger, "`sepset tag train` makes taggers")
     held.set_params(**_given(threshold=threshold, method=method))
     return held
 
