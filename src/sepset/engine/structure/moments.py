@@ -7,13 +7,13 @@ parents and its pair of columns, and a new one displaces any with the same hash.
 import numpy as np
 
 from sepset.arrays import Ints
+from sepset.engine.hashing import scramble
 from sepset.engine.structure.cells import find_cells
 from sepset.engine.structure.records import Numbers, Rows
 from sepset.jit import hot, inlined
 
 _PARENTS, _PAIR, _START = range(3)
 _UNKEPT = -1
-_ODD = np.uint64(0x9E3779B97F4A7C15)
 
 
 @hot
@@ -25,8 +25,7 @@ def gather_moments(rows: Rows, numbers: Numbers, family: Ints, count: int, width
         for j in range(i + 1):
             high, low = max(chosen[i], chosen[j]), min(chosen[i], chosen[j])
             pair = np.int64(high) * len(numbers.products) + low
-            mixed = ((np.uint64(parents) * _ODD) ^ np.uint64(pair)) * _ODD
-            label = numbers.labels[(mixed >> np.uint64(32)) & np.uint64(len(numbers.labels) - 1)]
+            label = numbers.labels[scramble(scramble(parents) + pair) & (len(numbers.labels) - 1)]
             if parents == _UNKEPT or label[_PARENTS] != parents or label[_PAIR] != pair:
                 if not found:
                     found = find_cells(rows.codes, rows.sizes, family, count, rows.cells) > 0
